@@ -1,0 +1,1 @@
+"""Search and audit clusterings of smart-meter readings."""

@@ -1,0 +1,36 @@
+"""Everything that the report is made from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from load_archetypes.archetypes.attribute_effects import AttributeComparison
+from load_archetypes.archetypes.cluster_profiles import ClusterProfiles
+from load_archetypes.features.table import Features
+from load_archetypes.meters.store import Readings
+from load_archetypes.study.answers import Answer
+from load_archetypes.study.audit_result import Audit
+
+
+@dataclass(frozen=True)
+class StudyResults:
+    """One study's results, as its stages stored them.
+
+    `features` holds at least the audited meters, and `assignments` every meter. `held_out` is the
+    assigner's check of itself. `repeat` has the seed, versions, fingerprint and parameters.
+    `tables` has the optional analyses, each under the stem of its CSV file.
+    """
+
+    population: str
+    readings: Readings
+    features: Features
+    audit: Audit
+    answer: Answer
+    assignments: pd.DataFrame
+    profiles: ClusterProfiles
+    held_out: Mapping[str, Any] | None
+    repeat: Mapping[str, Any]
+    attributes: AttributeComparison | None = None
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)

@@ -1,0 +1,65 @@
+"""Write tables that are safe to open in a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Mapping
+from datetime import datetime
+
+import pandas as pd
+
+# What makes a spreadsheet read a CSV cell as a formula (OWASP, "CSV Injection"). Text that already
+# has apostrophes in front gets one more, so that two different ids never become the same.
+FORMULA_START = r"^('*(?:\s*[=+\-@]|[\t\r]))"
+ROWS_IN_A_SHEET = 1_048_575  # Excel's limit, less the header
+
+
+def to_csv_text(table: pd.DataFrame) -> str:
+    """Give the table as CSV, with its index if that is named.
+
+    Text is quoted, and text that would run as a formula gets a leading apostrophe. All other text
+    is unchanged, so ids such as 007 still join to the input.
+    """
+    safe = _with_named_index(table)
+    for position, dtype in enumerate(safe.dtypes):
+        column = safe.iloc[:, position]
+        if dtype == "float32":  # else 0.1 is written as 0.10000000149
+            safe.isetitem(position, column.astype(str).astype(float).to_numpy())
+        elif dtype.kind == "O":
+            safe.isetitem(position, _defused(column).to_numpy())
+    safe.columns = pd.Index(_defused(safe.columns.to_series()))
+    return safe.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+
+
+def to_workbook_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
+    """Give the tables as an xlsx workbook whose text cells are typed as text.
+
+    No CSV can stop Excel from showing 007 as 7; a workbook can.
+    """
+    import xlsxwriter
+
+    content = io.BytesIO()
+    options = {"strings_to_formulas": False, "strings_to_urls": False, "constant_memory": True}
+    with xlsxwriter.Workbook(content, options) as workbook:
+        workbook.set_properties({"created": datetime(2000, 1, 1)})  # same tables, same bytes
+        for name, table in sheets.items():
+            cells = _with_named_index(table).astype(object)
+            rows = cells.where(cells.notna(), None).to_numpy()
+            for part, first in enumerate(range(0, max(len(rows), 1), ROWS_IN_A_SHEET), start=1):
+                sheet = workbook.add_worksheet(name if part == 1 else f"{name} {part}")
+                # Without this, xlsxwriter still takes "{=1+1}" for an array formula.
+                sheet.add_write_handler(str, type(sheet).write_string)
+                sheet.freeze_panes(1, 0)
+                sheet.set_column(0, len(cells.columns) - 1, 18)
+                sheet.write_row(0, 0, [str(column) for column in cells.columns])
+                for number, row in enumerate(rows[first : first + ROWS_IN_A_SHEET], start=1):
+                    sheet.write_row(number, 0, row)
+    return content.getvalue()
+
+
+def _with_named_index(table: pd.DataFrame) -> pd.DataFrame:
+    named = any(name is not None and name not in table.columns for name in table.index.names)
+    return table.reset_index(drop=not named)
+
+
+def _defused(values: pd.Series) -> pd.Series:
+    return values.astype(object).replace(FORMULA_START, r"'\1", regex=True)

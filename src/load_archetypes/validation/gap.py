@@ -1,0 +1,197 @@
+"""Is there a thinly populated region between two clusters?
+
+One half of the rows chooses a line between the clusters and three equal windows on it: one on each
+cluster and one in the valley between. The other half is counted into them. On a continuum the
+valley holds at least as many rows as the emptier end, so a binomial test of those two counts says
+how surprising a thin valley is.
+
+A bent continuum also looks thin in the middle when it is flattened onto one line. So the test runs
+twice: on the whole clusters, and on only their rows around the place where they come closest, where
+any continuum is nearly straight. A gap must show in both.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.special import bdtr, expit
+
+from load_archetypes.validation.use import Fold
+
+# Windows, as shares of the distance between the two centres.
+WIDTHS, VALLEYS = (
+    grid.ravel() for grid in np.meshgrid(np.linspace(0.2, 0.6, 5), np.linspace(0.25, 0.75, 11))
+)
+WINDOW_SOFTNESS = 0.04
+
+# The close-up keeps this share of each cluster's training rows, and at least this many.
+CLOSE_UP_SHARE = 0.2
+CLOSE_UP_ROWS = 20
+CONTACT_NEIGHBOURS = 3
+CONTACT_CANDIDATES = 300
+
+# The valley may be at most this full, and this share of each cluster must lie on its own side.
+FULLEST_VALLEY = 0.5
+LEAST_ON_OWN_SIDE = 0.9
+
+Halving = Sequence[Fold]
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The evidence for a gap between two clusters.
+
+    `p_value` is for the whole clusters and `close_up_p_value` for their closest parts. `depth` is
+    the valley's count over the emptier end's (0 is empty, 1 or more is no valley). `on_own_side`
+    is the share of the worse cluster that lies on its own side of the valley.
+    """
+
+    p_value: float
+    close_up_p_value: float
+    depth: float
+    on_own_side: float
+
+    @property
+    def weakest_p_value(self) -> float:
+        """The lowest level at which this counts as a gap; 1 if the valley is too full or mixed."""
+        if self.depth > FULLEST_VALLEY or self.on_own_side < LEAST_ON_OWN_SIDE:
+            return 1.0
+        return max(self.p_value, self.close_up_p_value)
+
+
+def standardise(space: np.ndarray) -> np.ndarray:
+    """Columns on one scale, so that their units play no part."""
+    deviations = space - np.median(space, axis=0)
+    # The mean absolute deviation sees a minority, unlike a quartile range, and squares no outlier.
+    spread = np.abs(deviations).mean(axis=0)
+    return deviations / np.where(spread > 0, spread, 1)
+
+
+def gap_between(space: np.ndarray, halvings: Sequence[Halving], a: int, b: int) -> Gap:
+    """Test for a gap between clusters `a` and `b` in a standardised space.
+
+    Each halving is two folds with the halves swapped, whose counts are added; the p-values are
+    medians over the halvings.
+    """
+    whole = np.zeros((len(halvings), 7))
+    close_up = np.zeros_like(whole)
+    for number, folds in enumerate(halvings):
+        for fold in folds:
+            train = [space[fold.train[fold.train_labels == side]] for side in (a, b)]
+            test = [space[fold.test[fold.test_labels == side]] for side in (a, b)]
+            if min(map(len, train)) < 2:
+                continue
+            counts = _count(train, test)
+            whole[number] += counts
+            if max(map(len, train)) > CLOSE_UP_ROWS:
+                counts = _count(*_close_up(train, test))
+            close_up[number] += counts
+    end_a, valley, end_b, own_a, own_b, rows_a, rows_b = whole.sum(axis=0)
+    return Gap(
+        p_value=_median_p_value(whole),
+        close_up_p_value=_median_p_value(close_up),
+        depth=float(valley / min(end_a, end_b)) if min(end_a, end_b) else 1.0,
+        on_own_side=float(min(own_a / max(rows_a, 1), own_b / max(rows_b, 1))),
+    )
+
+
+def gap_positions(space: np.ndarray, labels: np.ndarray, a: int, b: int) -> np.ndarray:
+    """The members of `a` and `b`, in row order, on the line from a's centre (0) to b's (1)."""
+    space = standardise(space)
+    direction, origin = _line(space[labels == a], space[labels == b])
+    return space[(labels == a) | (labels == b)] @ direction - origin
+
+
+def _median_p_value(counts: np.ndarray) -> float:
+    valley, end = counts[:, 1], np.minimum(counts[:, 0], counts[:, 2])
+    return float(np.median(bdtr(valley, (valley + end).astype(int), 0.5)))
+
+
+def _middle(values: np.ndarray) -> np.ndarray:
+    # np.median's checks cost several times more than this on such small arrays.
+    return np.partition(values, len(values) // 2, axis=0)[len(values) // 2]
+
+
+def _line(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, float]:
+    """Fisher's discriminant, shrunk, as (direction, origin) that put the centres at 0 and 1."""
+    centres, residuals = [], []
+    for rows in (a, b):
+        # Wild rows would set the direction on their own.
+        distances = np.square(rows - _middle(rows)).sum(axis=1)
+        ordinary = rows[distances <= 16 * _middle(distances)]
+        centres.append(ordinary.mean(axis=0))
+        residuals.append(ordinary - centres[-1])
+    pooled = np.concatenate(residuals)
+    count, columns = pooled.shape
+    covariance = pooled.T @ pooled / count
+    variances = np.diag(covariance)
+    shrinkage = max(0.05, columns / (columns + count))
+    target = np.diag(variances + 1e-3 * variances.mean() + 1e-12)
+    shrunk = (1 - shrinkage) * covariance + shrinkage * target
+    direction = np.linalg.solve(shrunk, centres[1] - centres[0])
+    start, end = _middle(a @ direction), _middle(b @ direction)
+    length = end - start if end > start else np.inf
+    return direction / length, float(start / length)
+
+
+def _windows(positions: np.ndarray) -> np.ndarray:
+    """The (low, high) edges of the three windows that show the training rows' valley best."""
+    valley = VALLEYS - WIDTHS / 2
+    # An end window moves outward where it would overlap the valley.
+    lows = np.stack(
+        [
+            np.minimum(-WIDTHS / 2, valley - WIDTHS),
+            valley,
+            np.maximum(1 - WIDTHS / 2, valley + WIDTHS),
+        ]
+    )
+    edges = np.stack([lows, lows + WIDTHS])
+    # Soft edges keep the choice from chasing single rows.
+    grid = np.linspace(-1, 2, 61)
+    below = expit((grid[:, None] - positions) / WINDOW_SOFTNESS).sum(axis=1)
+    low, high = np.interp(edges, grid, below)
+    end_a, middle, end_b = high - low
+    end = np.minimum(end_a, end_b)
+    return edges[:, :, np.argmax((end - middle) / np.sqrt(end + middle + 1))]
+
+
+def _count(train: list[np.ndarray], test: list[np.ndarray]) -> np.ndarray:
+    """Held-out rows in the three windows, on their own side of the valley, and in each cluster."""
+    direction, origin = _line(*train)
+    low, high = _windows(np.concatenate(train) @ direction - origin)
+    a, b = (rows @ direction - origin for rows in test)
+    both = np.concatenate([a, b])[:, None]
+    inside = ((both >= low) & (both < high)).sum(axis=0)
+    divide = (low[1] + high[1]) / 2
+    return np.array([*inside, (a < divide).sum(), (b >= divide).sum(), len(a), len(b)])
+
+
+def _close_up(
+    train: list[np.ndarray], test: list[np.ndarray]
+) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """The rows of both halves around the densest contact that the training half shows."""
+    contact = _contact(*train)
+    near_train, near_test = [], []
+    for train_rows, test_rows in zip(train, test, strict=True):
+        distances = np.square(train_rows - contact).sum(axis=1)
+        count = max(CLOSE_UP_ROWS, round(CLOSE_UP_SHARE * len(train_rows)))
+        reach = np.partition(distances, count - 1)[count - 1] if count < len(distances) else np.inf
+        near_train.append(train_rows[distances <= reach])
+        near_test.append(test_rows[np.square(test_rows - contact).sum(axis=1) <= reach])
+    return near_train, near_test
+
+
+def _contact(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The point between two clusters at which several rows of each are closest together."""
+    # Thinning very large clusters evenly keeps the cost from growing with the square of the rows.
+    a, b = (rows[:: len(rows) // CONTACT_CANDIDATES + 1] for rows in (a, b))
+    distances = cdist(a, b, "sqeuclidean")
+    few = min(CONTACT_NEIGHBOURS, len(a), len(b))
+    reach_a = np.partition(distances, few - 1, axis=1)[:, few - 1]
+    reach_b = np.partition(distances, few - 1, axis=0)[few - 1]
+    i, j = np.unravel_index((reach_a[:, None] + reach_b + distances).argmin(), distances.shape)
+    return (
+        a[distances[:, j].argsort()[:few]].mean(axis=0)
+        + b[distances[i].argsort()[:few]].mean(axis=0)
+    ) / 2

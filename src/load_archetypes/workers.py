@@ -1,23 +1,157 @@
-"""Map pure functions over cores."""
+"""Map pure functions over cores, or over a Dask cluster."""
 
+import atexit
+import os
+import sys
+import threading
+import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import cache, lru_cache, partial
+from itertools import islice
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from joblib import Parallel, delayed
+from joblib import Parallel, cpu_count, delayed, parallel_config
+from threadpoolctl import ThreadpoolController
+
+from load_archetypes.errors import InputError
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+SCHEDULER_PATIENCE_SECONDS = 15
+_JOBS_AHEAD_PER_DASK_WORKER = 16
+_ONE_JOB_A_PROCESS = threading.Lock()
+
 
 @dataclass(frozen=True)
 class Workers:
-    """Where jobs run: `count` processes (None for every core), or a Dask scheduler's workers."""
+    """Where jobs run: `count` processes (None for every core), or a Dask scheduler's workers.
+
+    A job always runs on one thread, in this process too: the order of a threaded sum changes its
+    last digits, and results must not depend on the number of workers.
+    """
 
     count: int | None = 1
     scheduler: str | None = None
 
+    @property
+    def processes(self) -> int:
+        """How many jobs run at once. With a scheduler, asking checks that it can be used."""
+        if self.scheduler:
+            return max(1, len(_connect(self.scheduler).nthreads()))
+        return self.count or cpu_count()
+
     def map(self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
-        """Yield `function(job)` for each job, in the jobs' order."""
-        parallel = Parallel(n_jobs=self.count or -1, return_as="generator")
-        return parallel(delayed(function)(job) for job in jobs)
+        """Yield `function(job)` for each job, in the jobs' order.
+
+        Other processes start at once, so the caller can work before it reads the results. They
+        outlive the call, and keep what they have imported and compiled for the next one.
+        """
+        if self.scheduler:
+            ahead = _JOBS_AHEAD_PER_DASK_WORKER * self.processes
+            return _map_on_dask(_connect(self.scheduler), function, iter(jobs), ahead)
+        if self.processes == 1:
+            return (_run(function, job) for job in jobs)
+        with parallel_config(
+            "loky", inner_max_num_threads=1, initializer=_follow_driver, initargs=(os.getpid(),)
+        ):
+            # No memory maps: they are read-only, so numba would compile every kernel again.
+            parallel = Parallel(
+                self.processes, return_as="generator", batch_size=1, max_nbytes=None
+            )
+            return parallel(delayed(_run)(function, job) for job in jobs)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Hold the BLAS, OpenMP and numba libraries that are loaded to one thread."""
+    with ExitStack() as restore:
+        restore.enter_context(_thread_pools(len(sys.modules)).limit(limits=1))
+        if numba := sys.modules.get("numba"):
+            restore.callback(numba.set_num_threads, numba.get_num_threads())
+            numba.set_num_threads(1)
+        yield
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(imported_modules: int) -> ThreadpoolController:
+    """Finding the pools takes milliseconds, and only an import can add one."""
+    return ThreadpoolController()
+
+
+def _run(function: Callable[[Job], Result], job: Job) -> Result:
+    with one_thread():
+        return function(job)
+
+
+def _follow_driver(driver: int) -> None:
+    """End this worker if its driver is killed, which leaves the pool no chance to."""
+
+    def watch() -> None:
+        while os.getppid() == driver:
+            time.sleep(1)
+        os._exit(1)
+
+    if os.getppid() == driver:
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def _run_alone(call: Callable[[], Result]) -> Result:
+    """A Dask worker may have several threads, but PaCMAP's seed is a global of its process."""
+    with _ONE_JOB_A_PROCESS:
+        return call()
+
+
+def _map_on_dask(
+    client: "Client", function: Callable[[Job], Result], jobs: Iterator[Job], ahead: int
+) -> Iterator[Result]:
+    """The scheduler holds each job whole, so it reruns those of a worker that dies."""
+    futures: deque[Any] = deque()
+
+    def submit(count: int) -> None:
+        for job in islice(jobs, count):
+            # Inside a partial, Dask does not mistake a job's tuples and lists for its own tasks.
+            futures.append(client.submit(_run_alone, partial(_run, function, job), pure=False))
+
+    def collect() -> Iterator[Result]:
+        while futures:
+            result = futures.popleft().result()
+            submit(1)
+            yield result
+
+    submit(ahead)
+    return collect()
+
+
+@cache
+def _connect(address: str) -> "Client":
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            "A scheduler needs Dask, which is not installed. "
+            "Install load-archetypes[dask], or leave out the scheduler."
+        ) from None
+    try:
+        client = Client(address, timeout=SCHEDULER_PATIENCE_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address} ({error}). "
+            "Start one with `dask scheduler` and give the address that it prints."
+        ) from None
+    try:
+        client.wait_for_workers(1, timeout=SCHEDULER_PATIENCE_SECONDS)
+    except TimeoutError:
+        client.close()
+        raise InputError(
+            f"The Dask scheduler at {address} has no workers. "
+            f"Start some with `dask worker {address} --nworkers auto --nthreads 1`."
+        ) from None
+    atexit.register(client.close)
+    return client

@@ -1,0 +1,76 @@
+"""The registry of reducers. Each one's library is imported only when it is first used."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+
+import numpy as np
+
+from load_archetypes.recipes.settings import Component, Setting, Value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reducer(Component):
+    """`function` names, as "module:name", a function (points, seed, **settings) -> embedding."""
+
+    function: str
+    least_rows: int = 3
+
+    def reduce(self, points: np.ndarray, seed: int, **settings: Value) -> np.ndarray:
+        return resolve_name(self.function)(points, seed, **settings)
+
+
+_RULES = ("variance", "profile_likelihood")
+
+REDUCERS: dict[str, Reducer] = {
+    "none": Reducer(
+        label="no reduction",
+        function="load_archetypes.recipes.projections:unreduced",
+        in_chapter=False,
+        cost=0,
+    ),
+    "pca": Reducer(
+        label="PCA",
+        function="load_archetypes.recipes.projections:pca",
+        settings=(
+            Setting("components", ("two", *_RULES), "two", wide_only=_RULES),
+            Setting("whiten", (False, True), False),
+        ),
+    ),
+    "kernel_pca": Reducer(
+        label="kernel PCA",
+        function="load_archetypes.recipes.projections:kernel_pca",
+        settings=(
+            Setting("kernel", ("rbf", "poly"), "rbf"),
+            Setting("gamma", (0.1, 0.3, 1.0, 3.0), 1.0, limits=(0.001, 100)),
+        ),
+        cost=30,
+    ),
+    "tsne": Reducer(
+        label="t-SNE",
+        function="load_archetypes.recipes.tsne:tsne",
+        settings=(Setting("perplexity", (5, 10, 20, 30, 40, 50), 30, limits=(2, 500)),),
+        least_rows=10,
+        cost=400,
+    ),
+    "umap": Reducer(
+        label="UMAP",
+        function="load_archetypes.recipes.umap_layout:umap_layout",
+        settings=(
+            Setting("n_neighbors", (5, 10, 15, 30, 50), 15, limits=(2, 500)),
+            Setting("min_dist", (0.0, 0.1, 0.25, 0.5), 0.1, limits=(0, 1)),
+        ),
+        least_rows=10,
+        cost=600,
+    ),
+    "pacmap": Reducer(
+        label="PaCMAP",
+        function="load_archetypes.recipes.pacmap_layout:pacmap_layout",
+        settings=(
+            Setting("n_neighbors", (5, 10, 20, 30), 10, limits=(2, 200)),
+            Setting("mn_ratio", (0.25, 0.5, 1.0), 0.5, limits=(0.1, 5)),
+            Setting("fp_ratio", (1.0, 2.0, 3.0), 2.0, limits=(0.5, 10)),
+        ),
+        least_rows=10,
+        cost=300,
+    ),
+}

@@ -1,0 +1,47 @@
+# Every target sets up .venv first, from the versions pinned in requirements.txt.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+
+export KEDRO_DISABLE_TELEMETRY := true
+export MLFLOW_DISABLE_TELEMETRY := true
+
+.PHONY: run test install lint notebooks wheel-check bench pins
+
+run: $(INSTALLED)
+	$(BIN)/kedro run
+
+test: $(INSTALLED)
+	$(BIN)/pytest $(PYTEST_ARGS)
+
+install: $(INSTALLED)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+notebooks: $(INSTALLED)
+	$(BIN)/python .ci/run_notebooks.py
+
+wheel-check: $(INSTALLED)
+	$(BIN)/python .ci/check_wheel.py
+
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks.stages
+
+pins: $(INSTALLED)
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file requirements.txt
+
+# MLflow reads its telemetry switch only from the environment: the .pth file sets it for every
+# program of this virtual environment, `mlflow ui` included.
+$(INSTALLED): requirements.txt pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.txt uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --requirement requirements.txt --editable .
+	echo 'import os; os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")' \
+		> "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/no_telemetry.pth"
+	touch $@

@@ -1,0 +1,56 @@
+"""Write files and folders so that a reader sees the old content or the new, never a part."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """Replace the file at `path` in one step."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = _beside(path, "partial")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replace the file at `path` with UTF-8 text in one step."""
+    write_bytes(path, text.encode())
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yield an empty folder that takes the place of `path` if the block ends without error."""
+    partial = _beside(path, "partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        replace_folder(path, partial)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def replace_folder(path: Path, replacement: Path) -> None:
+    """Move `replacement` to `path`. If killed midway, `last_complete` still finds the old one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    previous = _beside(path, "previous")
+    if path.exists():
+        shutil.rmtree(previous, ignore_errors=True)
+        path.rename(previous)
+    replacement.rename(path)
+    shutil.rmtree(previous, ignore_errors=True)
+
+
+def last_complete(path: Path) -> Path:
+    """The folder `path`, or its old content if a kill fell between `replace_folder`'s renames."""
+    previous = _beside(path, "previous")
+    return previous if previous.exists() and not path.exists() else path
+
+
+def _beside(path: Path, suffix: str) -> Path:
+    return path.with_name(f".{path.name}.{suffix}")

@@ -47,7 +47,7 @@ def calinski_harabasz(points: np.ndarray, labels: ArrayLike) -> float:
 
 
 def davies_bouldin(points: np.ndarray, labels: ArrayLike) -> float:
-    """Mean over clusters of the worst spread-to-distance ratio (Davies and Bouldin 1979); best 0."""
+    """Mean of each cluster's worst spread-to-distance ratio (Davies and Bouldin 1979); best 0."""
     codes, sizes = _partition(labels)
     centres = centroids(points, codes)
     spread = np.bincount(codes, np.linalg.norm(points - centres[codes], axis=1)) / sizes

@@ -1,0 +1,1 @@
+"""Search for recipes, audit them, and explain the result."""

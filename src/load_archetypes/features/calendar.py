@@ -1,0 +1,55 @@
+"""Seasons, weekends and public holidays of local dates."""
+
+from collections.abc import Iterable
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from load_archetypes.errors import InputError
+
+SEASONS = ("winter", "spring", "summer", "autumn")
+WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+SATURDAY, SUNDAY = 5, 6
+NORTHERN_MIDWINTER = 15  # day of the year in the middle of December to February
+YEAR_DAYS = 365.25
+
+
+def seasons(dates: pd.DatetimeIndex, hemisphere: str) -> np.ndarray:
+    """Each date's meteorological season by name; December to February is the northern winter."""
+    shift = 2 if hemisphere == "south" else 0
+    return np.array(SEASONS)[(dates.month.to_numpy() % 12 // 3 + shift) % 4]
+
+
+def year_angle(dates: pd.DatetimeIndex, hemisphere: str) -> np.ndarray:
+    """Each date's place in the year, in radians after the local midwinter."""
+    turns = (dates.dayofyear.to_numpy() - NORTHERN_MIDWINTER) / YEAR_DAYS
+    return 2 * np.pi * (turns + (0.5 if hemisphere == "south" else 0.0))
+
+
+def public_holidays(country: str, years: Iterable[int]) -> list[date]:
+    """The public holidays of `country` (such as ES or GB-ENG) in those years."""
+    import holidays
+
+    code, _, subdivision = country.upper().partition("-")
+    try:
+        return list(holidays.country_holidays(code, subdiv=subdivision or None, years=years))
+    except NotImplementedError as error:
+        raise InputError(
+            f"There is no holiday calendar for the country {country!r}. Give an ISO 3166 code, "
+            "with a subdivision if wanted, such as ES, GB-ENG or AU-VIC."
+        ) from error
+
+
+def weekdays(dates: pd.DatetimeIndex, country: str | None = None) -> np.ndarray:
+    """Each date's weekday, 0 (Monday) to 6; a public holiday on a working day counts as Sunday."""
+    days = dates.dayofweek.to_numpy()
+    if country is None:
+        return days
+    off = pd.DatetimeIndex(public_holidays(country, dates.year.unique().tolist()))
+    return np.where(dates.tz_localize(None).normalize().isin(off) & (days < SATURDAY), SUNDAY, days)
+
+
+def is_weekend(dates: pd.DatetimeIndex, country: str | None = None) -> np.ndarray:
+    """True on Saturdays, Sundays and, when `country` is given, its public holidays."""
+    return weekdays(dates, country) >= SATURDAY

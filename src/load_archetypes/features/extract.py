@@ -1,0 +1,110 @@
+"""Compute every feature set, a block of meters at a time."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from load_archetypes.errors import InputError
+from load_archetypes.features.curves import Columns, portrait
+from load_archetypes.features.days import Days
+from load_archetypes.features.hourly import WallClock
+from load_archetypes.features.parameters import FeatureParameters
+from load_archetypes.features.registry import FEATURE_SETS
+from load_archetypes.features.table import Features
+from load_archetypes.features.window import MIN_DAY_HOURS, MIN_WINDOW_DAYS, Window
+
+if TYPE_CHECKING:
+    from load_archetypes.meters.store import Block, Readings
+    from load_archetypes.workers import Workers
+
+CHUNK_HOURS = 2**19  # meters times hours at once: small enough to stay in the processor's cache
+SERIAL_READINGS = 10**8  # fewer are done before worker processes would have started
+
+
+def window_of(starts: pd.DatetimeIndex, hemisphere: str, country: str | None) -> Window:
+    """The local days that a grid of intervals covers, less a fragment of a day at either end."""
+    clock = WallClock(starts)
+    dates = clock.dates[clock.hours_covered >= MIN_DAY_HOURS]
+    if len(dates) < MIN_WINDOW_DAYS:
+        raise InputError(
+            f"The readings cover only {len(dates)} whole day(s), from {clock.dates[0]:%Y-%m-%d}. "
+            f"Features need at least {MIN_WINDOW_DAYS}, so that every weekday is seen: "
+            "give a longer period."
+        )
+    return Window(f"{dates[0]:%Y-%m-%d}", (dates[-1] - dates[0]).days + 1, hemisphere, country)
+
+
+def _compute(days: Days) -> Columns:
+    parts = dict.fromkeys(part for entry in FEATURE_SETS.values() for part in entry.parts)
+    return {name: values for part in [*parts, portrait] for name, values in part(days).items()}
+
+
+def hourly_features(kw: np.ndarray, meter_ids: list[str], window: Window) -> pd.DataFrame:
+    """Every column, from kW[meters, window's days, 24]. Meters with no reading get no row."""
+    days = Days(kw, window)
+    columns = _compute(days)
+    values = np.array(list(columns.values()), dtype=np.float32).T
+    index = pd.Index(meter_ids, name="meter_id", dtype=str)
+    return pd.DataFrame(values, index=index, columns=list(columns))[days.day_count > 0]
+
+
+def block_features(block: Block, window: Window) -> pd.DataFrame:
+    """Every column for a block's meters, over the window's days."""
+    clock = WallClock(block.starts)
+    first = (window.dates[0] - clock.dates[0]).days
+    size = max(CHUNK_HOURS // (24 * window.days), 1)
+    return pd.concat(
+        hourly_features(
+            clock.hourly_kw(block.kwh[row : row + size])[:, first : first + window.days],
+            block.meter_ids[row : row + size],
+            window,
+        )
+        for row in range(0, len(block.meter_ids), size)
+    )
+
+
+def _stored_block_features(readings: Readings, window: Window, number: int) -> pd.DataFrame:
+    return block_features(readings.block(number), window)
+
+
+def available_sets(window: Window) -> tuple[dict[str, list[str]], list[str]]:
+    """The columns of each set that the window supports, and a note on each set that it cuts."""
+    nobody = Days(np.zeros((1, window.days, 24), np.float32), window)
+    columns, notes = {}, []
+    for name, entry in FEATURE_SETS.items():
+        full = [column for part in entry.parts for column in part(nobody)]
+        unsupported = set(entry.unsupported(window))
+        kept = [column for column in full if column not in unsupported]
+        if kept:
+            columns[name] = kept
+        if len(kept) < len(full):
+            fate = f"has {len(kept)} of its {len(full)} columns" if kept else "is left out"
+            notes.append(f"{name} {fate}: {entry.needs}, and the window is {window.describe()}.")
+    return columns, notes
+
+
+def assemble(table: pd.DataFrame, kept: pd.Index, window: Window) -> Features:
+    """Features from computed rows, with the meters in `kept` apart from the rest."""
+    columns, notes = available_sets(window)
+    unsupported = {c for entry in FEATURE_SETS.values() for c in entry.unsupported(window)}
+    supported = {column for names in columns.values() for column in names}
+    table = table.drop(columns=list(unsupported - supported))
+    ids = table.index.sort_values()
+    is_kept = ids.isin(kept)
+    return Features(table.loc[ids[is_kept]], table.loc[ids[~is_kept]], columns, notes, window)
+
+
+def extract_features(
+    readings: Readings, parameters: FeatureParameters, workers: Workers
+) -> Features:
+    """Every feature set that the readings' window supports, for any number of meters."""
+    window = window_of(readings.starts, readings.hemisphere, parameters.country)
+    meters = readings.meters
+    run = map if len(meters) * len(readings.starts) < SERIAL_READINGS else workers.map
+    job = partial(_stored_block_features, readings, window)
+    kept = pd.Index(meters.loc[meters["status"] == "kept", "meter_id"])
+    return assemble(pd.concat(run(job, range(readings.block_count))), kept, window)

@@ -3,17 +3,29 @@
 import numpy as np
 
 
-def principal_components(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows' scores on every principal axis, and the axes' variances, largest first.
+def principal_components(
+    points: np.ndarray, count: int | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows' scores on the leading `count` principal axes (default: all), and their variances.
 
     Signs follow scikit-learn: each axis's largest loading is positive.
     """
     centred = points - points.mean(axis=0)
     variances, axes = np.linalg.eigh(centred.T @ centred / (len(points) - 1))
-    count = min(points.shape)
+    count = min(count or len(points), *points.shape)
     variances, axes = variances[::-1][:count], axes[:, ::-1][:, :count]
     axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(count)])
     return centred @ axes, np.maximum(variances, 0)
+
+
+def starting_layout(points: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Where a neighbour embedding starts: the first two principal components, the first of unit
+    spread, with a little noise to part equal rows and to lift a single column off its line.
+    """
+    scores, variances = principal_components(points, 2)
+    layout = random.normal(scale=0.01, size=(len(points), 2))
+    layout[:, : scores.shape[1]] += scores / np.sqrt(variances[0])
+    return layout
 
 
 def components_by_variance(variances: np.ndarray, share: float = 0.9) -> int:

@@ -1,17 +1,69 @@
-"""DBSCAN."""
+"""DBSCAN (Ester, Kriegel, Sander and Xu, 1996), its radius set from the k-distance elbow."""
 
 import numpy as np
-from sklearn.cluster import DBSCAN
-from sklearn.neighbors import NearestNeighbors
+from numba import njit
 
+from load_archetypes.errors import DegenerateError
+from load_archetypes.recipes.neighbours import nearest_neighbours
 
-def k_distance_elbow(points: np.ndarray, min_samples: int = 5) -> float:
-    curve = np.sort(NearestNeighbors().fit(points).kneighbors(points, min_samples)[0][:, -1])
-    return float(curve[np.argmax(np.linspace(curve[0], curve[-1], len(curve)) - curve)])
+# The curve's top is cut here, or one wild meter would put the elbow beside itself.
+_ELBOW_QUANTILE = 0.99
 
 
 def dbscan(
     points: np.ndarray, k: None, seed: int, *, radius: float, min_samples: int
 ) -> np.ndarray:
-    eps = max(radius * k_distance_elbow(points, min_samples), 1e-12)
-    return DBSCAN(eps, min_samples=min_samples).fit_predict(points)
+    """Labels, -1 for noise. `radius` is a multiple of the elbow, so it suits any scale or size."""
+    distances = _k_distances(points, min_samples)
+    # The elbow is one of the distances, and rounding must not put that pair outside it.
+    reach = radius * _elbow(distances) * (1 + 1e-9)
+    return _expand(np.ascontiguousarray(points, np.float64), distances <= reach, reach**2)
+
+
+def k_distance_elbow(points: np.ndarray, min_samples: int = 5) -> float:
+    """The radius at which the sorted k-distance curve lies farthest below its chord.
+
+    A row's k-distance is the radius that holds `min_samples` rows, itself included.
+    """
+    return _elbow(_k_distances(points, min_samples))
+
+
+def _k_distances(points: np.ndarray, min_samples: int) -> np.ndarray:
+    if len(points) < min_samples:
+        raise DegenerateError(f"DBSCAN needs {min_samples} meters and has {len(points)}")
+    return nearest_neighbours(points, min_samples - 1)[1][:, -1]
+
+
+def _elbow(distances: np.ndarray) -> float:
+    curve = np.sort(distances)[: int(_ELBOW_QUANTILE * len(distances))]
+    return float(curve[np.argmax(np.linspace(curve[0], curve[-1], len(curve)) - curve)])
+
+
+@njit(cache=True, fastmath={"reassoc", "contract"})
+def _expand(points: np.ndarray, is_core: np.ndarray, squared_reach: float) -> np.ndarray:
+    """Grow clusters from core rows, measuring only the rows that no cluster has yet claimed."""
+    count, width = points.shape
+    labels, stack = np.full(count, -1), np.empty(count + 1, np.int64)
+    unclaimed, left, label = np.arange(count), count, 0
+    for first in range(count):
+        if labels[first] >= 0 or not is_core[first]:
+            continue
+        stack[0], depth = first, 1
+        while depth:
+            depth -= 1
+            core, still = points[stack[depth]], 0
+            for position in range(left):
+                i, square = unclaimed[position], 0.0
+                for j in range(width):
+                    square += (points[i, j] - core[j]) ** 2
+                if square > squared_reach:
+                    unclaimed[still] = i
+                    still += 1
+                    continue
+                labels[i] = label
+                if is_core[i]:
+                    stack[depth] = i
+                    depth += 1
+            left = still
+        label += 1
+    return labels

@@ -1,15 +1,21 @@
 """Run a recipe's steps. The same rows and seed give the same bits in any process."""
 
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from functools import cache
 
 import numpy as np
 import pandas as pd
+import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the controller looks for it)
+from threadpoolctl import ThreadpoolController
 
 from load_archetypes.errors import DegenerateError
 from load_archetypes.recipes.clusterers import CLUSTERERS
 from load_archetypes.recipes.recipe import Recipe
 from load_archetypes.recipes.reducers import REDUCERS
 from load_archetypes.recipes.scalers import fit_scaling
+
+_controller = cache(ThreadpoolController)
 
 
 def scale(frame: pd.DataFrame, recipe: Recipe) -> np.ndarray:
@@ -18,25 +24,59 @@ def scale(frame: pd.DataFrame, recipe: Recipe) -> np.ndarray:
 
 
 def embed(frame: pd.DataFrame, recipe: Recipe, seed: int) -> np.ndarray:
-    """Scale, then reduce: the points that the recipe's clusterer sees."""
+    """Scale, then reduce: the points that the recipe's clusterer sees, a row for each of `frame`."""
     reducer = REDUCERS[recipe.reducer]
+    if len(frame) < reducer.least_rows:
+        needs = f"{reducer.label} needs {reducer.least_rows} meters"
+        raise DegenerateError(f"{needs} and has {len(frame)}")
     points = scale(frame, recipe)
-    if not np.ptp(points, axis=0).any():
+    if not _has_different_rows(points, 2):
         raise DegenerateError("every meter has the same features")
-    embedding = reducer.reduce(points, int(seed), **dict(recipe.reducer_settings))
+    with _one_thread():
+        embedding = reducer.reduce(points, int(seed), **dict(recipe.reducer_settings))
+    if not np.isfinite(embedding).all() or not _has_different_rows(embedding, 2):
+        raise DegenerateError(f"{reducer.label} gave no usable layout")
     return np.ascontiguousarray(embedding, np.float64)
 
 
 def cluster(points: np.ndarray, recipe: Recipe, seed: int) -> np.ndarray:
-    """A label from 0 for each row, or -1 for noise."""
-    if len(np.unique(points, axis=0)) < (recipe.k or 2):
-        raise DegenerateError("fewer different points than clusters")
+    """A label for each row: 0, 1, ... with none skipped, or -1 for noise.
+
+    Equal rows get equal labels. There may be fewer clusters than the recipe's K, even one.
+    """
+    points = np.ascontiguousarray(points, np.float64)
+    if not np.isfinite(points).all():
+        raise DegenerateError("the points are not all finite")
+    if not _has_different_rows(points, recipe.k or 2):
+        raise DegenerateError(f"fewer than {recipe.k or 2} meters differ")
     settings = dict(recipe.clusterer_settings)
-    return CLUSTERERS[recipe.clusterer].fit(points, recipe.k, int(seed), **settings)
+    with _one_thread():
+        labels = CLUSTERERS[recipe.clusterer].fit(points, recipe.k, int(seed), **settings)
+    clustered = labels >= 0
+    if not clustered.any():
+        raise DegenerateError("every meter is noise")
+    renumbered = np.cumsum(np.bincount(labels[clustered]) > 0) - 1
+    return np.where(clustered, renumbered[labels], -1)
 
 
 def warm_up(reducers: Iterable[str]) -> None:
-    """Compile what the named reducers need, once, so that workers find it on disk."""
-    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 3)))
-    for name in reducers:
-        embed(frame, Recipe("", "standard", name, "kmeans", 2), 0)
+    """Compile the clusterers and the named reducers once, so that workers find them on disk."""
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)))
+    for reducer in reducers:
+        embed(frame, Recipe("", "standard", reducer, "kmeans", 2), 0)
+    for clusterer in CLUSTERERS:
+        cluster(frame.to_numpy(), Recipe("", "standard", "none", clusterer, 2), 0)
+
+
+def _one_thread() -> AbstractContextManager:
+    """BLAS rounds differently with other thread counts, and layouts magnify the last bit."""
+    return _controller().limit(limits=1)
+
+
+def _has_different_rows(points: np.ndarray, count: int) -> bool:
+    seen = set()
+    for row in points:
+        seen.add((row + 0.0).tobytes())
+        if len(seen) >= count:
+            return True
+    return False

@@ -1,21 +1,16 @@
 """Run a recipe's steps. The same rows and seed give the same bits in any process."""
 
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
-from functools import cache
 
 import numpy as np
 import pandas as pd
-import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the controller looks for it)
-from threadpoolctl import ThreadpoolController
 
 from load_archetypes.errors import DegenerateError
 from load_archetypes.recipes.clusterers import CLUSTERERS
 from load_archetypes.recipes.recipe import Recipe
 from load_archetypes.recipes.reducers import REDUCERS
 from load_archetypes.recipes.scalers import fit_scaling
-
-_controller = cache(ThreadpoolController)
+from load_archetypes.recipes.threads import one_blas_thread
 
 
 def scale(frame: pd.DataFrame, recipe: Recipe) -> np.ndarray:
@@ -24,7 +19,7 @@ def scale(frame: pd.DataFrame, recipe: Recipe) -> np.ndarray:
 
 
 def embed(frame: pd.DataFrame, recipe: Recipe, seed: int) -> np.ndarray:
-    """Scale, then reduce: the points that the recipe's clusterer sees, a row for each of `frame`."""
+    """Scale, then reduce: the points that the recipe's clusterer sees."""
     reducer = REDUCERS[recipe.reducer]
     if len(frame) < reducer.least_rows:
         needs = f"{reducer.label} needs {reducer.least_rows} meters"
@@ -32,7 +27,7 @@ def embed(frame: pd.DataFrame, recipe: Recipe, seed: int) -> np.ndarray:
     points = scale(frame, recipe)
     if not _has_different_rows(points, 2):
         raise DegenerateError("every meter has the same features")
-    with _one_thread():
+    with one_blas_thread():
         embedding = reducer.reduce(points, int(seed), **dict(recipe.reducer_settings))
     if not np.isfinite(embedding).all() or not _has_different_rows(embedding, 2):
         raise DegenerateError(f"{reducer.label} gave no usable layout")
@@ -50,7 +45,7 @@ def cluster(points: np.ndarray, recipe: Recipe, seed: int) -> np.ndarray:
     if not _has_different_rows(points, recipe.k or 2):
         raise DegenerateError(f"fewer than {recipe.k or 2} meters differ")
     settings = dict(recipe.clusterer_settings)
-    with _one_thread():
+    with one_blas_thread():
         labels = CLUSTERERS[recipe.clusterer].fit(points, recipe.k, int(seed), **settings)
     clustered = labels >= 0
     if not clustered.any():
@@ -66,11 +61,6 @@ def warm_up(reducers: Iterable[str]) -> None:
         embed(frame, Recipe("", "standard", reducer, "kmeans", 2), 0)
     for clusterer in CLUSTERERS:
         cluster(frame.to_numpy(), Recipe("", "standard", "none", clusterer, 2), 0)
-
-
-def _one_thread() -> AbstractContextManager:
-    """BLAS rounds differently with other thread counts, and layouts magnify the last bit."""
-    return _controller().limit(limits=1)
 
 
 def _has_different_rows(points: np.ndarray, count: int) -> bool:

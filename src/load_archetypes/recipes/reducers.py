@@ -50,7 +50,7 @@ REDUCERS: dict[str, Reducer] = {
         function="load_archetypes.recipes.tsne:tsne",
         settings=(Setting("perplexity", (5, 10, 20, 30, 40, 50), 30, limits=(2, 500)),),
         least_rows=10,
-        cost=400,
+        cost=180,
     ),
     "umap": Reducer(
         label="UMAP",
@@ -60,15 +60,15 @@ REDUCERS: dict[str, Reducer] = {
             Setting("min_dist", (0.0, 0.1, 0.25, 0.5), 0.1, limits=(0, 1)),
         ),
         least_rows=10,
-        cost=600,
+        cost=150,
     ),
     "pacmap": Reducer(
         label="PaCMAP",
         function="load_archetypes.recipes.pacmap_layout:pacmap_layout",
         settings=(
             Setting("n_neighbors", (5, 10, 20, 30), 10, limits=(2, 200)),
-            Setting("mn_ratio", (0.25, 0.5, 1.0), 0.5, limits=(0.1, 5)),
-            Setting("fp_ratio", (1.0, 2.0, 3.0), 2.0, limits=(0.5, 10)),
+            Setting("mn_ratio", (0.25, 0.5, 1.0), 0.5, limits=(0.1, 2)),
+            Setting("fp_ratio", (1.0, 2.0, 3.0), 2.0, limits=(1, 5)),
         ),
         least_rows=10,
         cost=300,

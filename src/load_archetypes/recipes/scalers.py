@@ -35,6 +35,10 @@ class Scaler(Component):
     apply: Callable[[np.ndarray, State], np.ndarray] = _linear
 
 
+def _fit_nothing(values: np.ndarray) -> State:
+    return {"centre": np.zeros(values.shape[1]), "spread": np.ones(values.shape[1])}
+
+
 def _fit_standard(values: np.ndarray) -> State:
     return {"centre": values.mean(axis=0), "spread": values.std(axis=0)}
 
@@ -103,6 +107,7 @@ SCALERS: dict[str, Scaler] = {
     "robust": Scaler(label="robust scaling", fit=_fit_robust),
     "power": Scaler(label="power scaling", fit=_fit_power, apply=_apply_power, cost=5),
     "quantile": Scaler(label="quantile scaling", fit=_fit_quantile, apply=_apply_quantile, cost=3),
+    "none": Scaler(label="no scaling", fit=_fit_nothing, in_chapter=False, searched=False),
 }
 
 

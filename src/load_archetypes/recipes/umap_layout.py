@@ -1,9 +1,41 @@
-"""UMAP."""
+"""UMAP (McInnes, Healy and Melville, 2018) from umap-learn, on exact neighbours."""
+
+import warnings
 
 import numpy as np
 from umap import UMAP
 
+from load_archetypes.recipes.components import starting_layout
+from load_archetypes.recipes.neighbours import nearest_neighbours
+from load_archetypes.recipes.threads import one_numba_thread
+
+# umap-learn's Adam optimiser reaches in these the trustworthiness of its classic one's 500.
+_EPOCHS = 200
+
 
 def umap_layout(points: np.ndarray, seed: int, *, n_neighbors: int, min_dist: float) -> np.ndarray:
-    count = min(n_neighbors, len(points) - 1)
-    return UMAP(count, min_dist=min_dist, random_state=seed, n_jobs=1).fit_transform(points)
+    """A two-dimensional layout. As in umap-learn, `n_neighbors` counts the row itself."""
+    count = len(points)
+    others, distances = nearest_neighbours(points, min(n_neighbors, count - 1) - 1)
+    # UMAP's graph is free of scale, but for tolerances that assume distances near one.
+    if distances.any():
+        distances = distances / np.median(distances[distances > 0])
+    table = (
+        np.column_stack([np.arange(count), others]).astype(np.int32),
+        np.column_stack([np.zeros(count), distances]).astype(np.float32),
+    )
+    start = starting_layout(points, np.random.default_rng(seed)).astype(np.float32)
+    model = UMAP(
+        n_neighbors=others.shape[1] + 1,
+        min_dist=min_dist,
+        precomputed_knn=table,
+        init=start,
+        n_epochs=_EPOCHS,
+        compatibility_layout=False,
+        optimizer="adam",
+        random_state=seed % 2**32,
+        n_jobs=1,
+    )
+    with one_numba_thread(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message=r"precomputed_knn\[2\]")  # we never transform
+        return model.fit_transform(points)

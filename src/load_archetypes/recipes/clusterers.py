@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 import numpy as np
 
 from load_archetypes.recipes.settings import Component, Setting, Value
+from load_archetypes.workers import one_thread
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +23,9 @@ class Clusterer(Component):
     takes_k: Callable[[Mapping[str, Value]], bool] = lambda settings: True
 
     def fit(self, points: np.ndarray, k: int | None, seed: int, **settings: Value) -> np.ndarray:
-        return resolve_name(self.function)(points, k, seed, **settings)
+        function = resolve_name(self.function)  # first, so that its libraries are held too
+        with one_thread():
+            return function(points, k, seed, **settings)
 
 
 CLUSTERERS: dict[str, Clusterer] = {

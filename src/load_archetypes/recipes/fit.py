@@ -10,7 +10,6 @@ from load_archetypes.recipes.clusterers import CLUSTERERS
 from load_archetypes.recipes.recipe import Recipe
 from load_archetypes.recipes.reducers import REDUCERS
 from load_archetypes.recipes.scalers import fit_scaling
-from load_archetypes.recipes.threads import one_blas_thread
 
 
 def scale(frame: pd.DataFrame, recipe: Recipe) -> np.ndarray:
@@ -27,8 +26,7 @@ def embed(frame: pd.DataFrame, recipe: Recipe, seed: int) -> np.ndarray:
     points = scale(frame, recipe)
     if not _has_different_rows(points, 2):
         raise DegenerateError("every meter has the same features")
-    with one_blas_thread():
-        embedding = reducer.reduce(points, int(seed), **dict(recipe.reducer_settings))
+    embedding = reducer.reduce(points, int(seed), **dict(recipe.reducer_settings))
     if not np.isfinite(embedding).all() or not _has_different_rows(embedding, 2):
         raise DegenerateError(f"{reducer.label} gave no usable layout")
     return np.ascontiguousarray(embedding, np.float64)
@@ -45,8 +43,7 @@ def cluster(points: np.ndarray, recipe: Recipe, seed: int) -> np.ndarray:
     if not _has_different_rows(points, recipe.k or 2):
         raise DegenerateError(f"fewer than {recipe.k or 2} meters differ")
     settings = dict(recipe.clusterer_settings)
-    with one_blas_thread():
-        labels = CLUSTERERS[recipe.clusterer].fit(points, recipe.k, int(seed), **settings)
+    labels = CLUSTERERS[recipe.clusterer].fit(points, recipe.k, int(seed), **settings)
     clustered = labels >= 0
     if not clustered.any():
         raise DegenerateError("every meter is noise")

@@ -4,6 +4,7 @@ This is scikit-learn's algorithm and stopping rule, with all the starts in one c
 """
 
 import numpy as np
+import scipy.linalg  # noqa: F401  (numba calls its BLAS, which must be loaded to be held to one thread)
 from numba import njit
 
 _MAX_ITERATIONS = 300

@@ -7,7 +7,6 @@ from pacmap import PaCMAP
 
 from load_archetypes.recipes.components import principal_components
 from load_archetypes.recipes.neighbours import nearest_neighbours
-from load_archetypes.recipes.threads import one_numba_thread
 
 # The package's own constants.
 _MAX_COLUMNS = 100
@@ -29,20 +28,19 @@ def pacmap_layout(
     # The package draws pairs without replacement, and never returns if there are too few rows.
     room = int((len(points) - _MID_NEAR_DRAWS - 1) / (1 + mn_ratio + fp_ratio))
     n_neighbors = max(min(n_neighbors, room), 1)
-    with one_numba_thread():
-        # The constructor sets a global seed, so the fit follows at once. Row i draws from that
-        # seed plus i, so consecutive seeds must be spread out or they would share their draws.
-        return PaCMAP(
-            n_neighbors=n_neighbors,
-            MN_ratio=mn_ratio,
-            FP_ratio=fp_ratio,
-            pair_neighbors=neighbour_pairs(points, n_neighbors),
-            random_state=int(np.random.default_rng(seed).integers(2**30)),
-        ).fit_transform(points)
+    # The constructor sets a global seed, so the fit follows at once. Row i draws from that
+    # seed plus i, so consecutive seeds must be spread out or they would share their draws.
+    return PaCMAP(
+        n_neighbors=n_neighbors,
+        MN_ratio=mn_ratio,
+        FP_ratio=fp_ratio,
+        pair_neighbors=neighbour_pairs(points, n_neighbors),
+        random_state=int(np.random.default_rng(seed).integers(2**30)),
+    ).fit_transform(points)
 
 
 def neighbour_pairs(points: np.ndarray, n_neighbors: int) -> np.ndarray:
-    """Each row paired with its nearest by d² / (sᵢ sⱼ), s being the mean distance to neighbours 4-6."""
+    """Pair each row with its nearest by d² / (sᵢ sⱼ); s is the mean distance to neighbours 4-6."""
     candidates, distances = nearest_neighbours(points, n_neighbors + _EXTRA_CANDIDATES)
     spacing = np.maximum(distances[:, 3:6].mean(axis=1), 1e-10)
     order = np.argsort(distances**2 / spacing[candidates], axis=1)[:, :n_neighbors]

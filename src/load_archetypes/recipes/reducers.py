@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 import numpy as np
 
 from load_archetypes.recipes.settings import Component, Setting, Value
+from load_archetypes.workers import one_thread
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,7 +17,9 @@ class Reducer(Component):
     least_rows: int = 3
 
     def reduce(self, points: np.ndarray, seed: int, **settings: Value) -> np.ndarray:
-        return resolve_name(self.function)(points, seed, **settings)
+        function = resolve_name(self.function)  # first, so that its libraries are held too
+        with one_thread():
+            return function(points, seed, **settings)
 
 
 _RULES = ("variance", "profile_likelihood")
@@ -38,12 +41,12 @@ REDUCERS: dict[str, Reducer] = {
     ),
     "kernel_pca": Reducer(
         label="kernel PCA",
-        function="load_archetypes.recipes.projections:kernel_pca",
+        function="load_archetypes.recipes.kernel_pca:kernel_pca",
         settings=(
             Setting("kernel", ("rbf", "poly"), "rbf"),
             Setting("gamma", (0.1, 0.3, 1.0, 3.0), 1.0, limits=(0.001, 100)),
         ),
-        cost=30,
+        cost=15,
     ),
     "tsne": Reducer(
         label="t-SNE",
@@ -71,6 +74,6 @@ REDUCERS: dict[str, Reducer] = {
             Setting("fp_ratio", (1.0, 2.0, 3.0), 2.0, limits=(1, 5)),
         ),
         least_rows=10,
-        cost=300,
+        cost=200,
     ),
 }

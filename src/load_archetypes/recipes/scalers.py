@@ -107,7 +107,7 @@ SCALERS: dict[str, Scaler] = {
     "robust": Scaler(label="robust scaling", fit=_fit_robust),
     "power": Scaler(label="power scaling", fit=_fit_power, apply=_apply_power, cost=5),
     "quantile": Scaler(label="quantile scaling", fit=_fit_quantile, apply=_apply_quantile, cost=3),
-    "none": Scaler(label="no scaling", fit=_fit_nothing, in_chapter=False, searched=False),
+    "none": Scaler(label="no scaling", fit=_fit_nothing, in_chapter=False),
 }
 
 

@@ -42,15 +42,11 @@ class Setting:
 
 @dataclass(frozen=True, kw_only=True)
 class Component:
-    """A registry entry. `cost` is a rough relative time, for starting the longest jobs first.
-
-    One that is not `searched` is only for recipes that name it.
-    """
+    """A registry entry. `cost` is a rough relative time, for starting the longest jobs first."""
 
     label: str
     settings: tuple[Setting, ...] = ()
     in_chapter: bool = True
-    searched: bool = True
     cost: float = 1.0
 
     @property

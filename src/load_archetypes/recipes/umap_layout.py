@@ -7,7 +7,6 @@ from umap import UMAP
 
 from load_archetypes.recipes.components import starting_layout
 from load_archetypes.recipes.neighbours import nearest_neighbours
-from load_archetypes.recipes.threads import one_numba_thread
 
 # umap-learn's Adam optimiser reaches in these the trustworthiness of its classic one's 500.
 _EPOCHS = 200
@@ -36,6 +35,6 @@ def umap_layout(points: np.ndarray, seed: int, *, n_neighbors: int, min_dist: fl
         random_state=seed % 2**32,
         n_jobs=1,
     )
-    with one_numba_thread(), warnings.catch_warnings():
+    with warnings.catch_warnings():
         warnings.filterwarnings("ignore", message=r"precomputed_knn\[2\]")  # we never transform
         return model.fit_transform(points)

@@ -14,6 +14,12 @@ def divide(top: np.ndarray, bottom: np.ndarray, otherwise: np.ndarray | float = 
     return np.where(bottom > 0, top / np.where(bottom > 0, bottom, 1), otherwise)
 
 
+def whole_days(kw: np.ndarray) -> np.ndarray:
+    """bool[meters, days]: the days with at least 18 hours read, or else a meter's fullest days."""
+    hours_read = 24 - np.isnan(kw).view(np.uint8) @ np.ones(24, np.uint8)
+    return hours_read >= np.clip(hours_read.max(axis=1, keepdims=True), 1, MIN_DAY_HOURS)
+
+
 class Days:
     """Some meters' load as float32 kW[meters, days, 24] over `window`, NaN where missing.
 
@@ -28,9 +34,7 @@ class Days:
         # Hours before days, because numpy reduces fastest with the long axis innermost.
         self.load = np.ascontiguousarray(kw.transpose(0, 2, 1))
         gaps = np.isnan(self.load)
-        hours_read = 24 - gaps.sum(axis=1, dtype=np.uint8)
-        needed = np.clip(hours_read.max(axis=1, keepdims=True), 1, MIN_DAY_HOURS)
-        self.counted = hours_read >= needed
+        self.counted = whole_days(kw)
         self.day_count = self.counted.sum(axis=1)
 
         self.load[gaps] = 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -71,6 +72,15 @@ def _stored_block_features(readings: Readings, window: Window, number: int) -> p
     return block_features(readings.block(number), window)
 
 
+def map_blocks(
+    job: Callable[[int], pd.DataFrame], readings: Readings, workers: Workers
+) -> Iterator[pd.DataFrame]:
+    """`job` of each block's number: on the workers, unless starting them would take longer."""
+    small = len(readings.meters) * readings.interval_count < SERIAL_READINGS
+    blocks = range(readings.block_count)
+    return map(job, blocks) if small and not workers.scheduler else workers.map(job, blocks)
+
+
 def available_sets(window: Window) -> tuple[dict[str, list[str]], list[str]]:
     """The columns of each set that the window supports, and a note on each set that it cuts."""
     nobody = Days(np.zeros((1, window.days, 24), np.float32), window)
@@ -104,7 +114,6 @@ def extract_features(
     """Every feature set that the readings' window supports, for any number of meters."""
     window = window_of(readings.starts, readings.hemisphere, parameters.country)
     meters = readings.meters
-    run = map if len(meters) * len(readings.starts) < SERIAL_READINGS else workers.map
     job = partial(_stored_block_features, readings, window)
     kept = pd.Index(meters.loc[meters["status"] == "kept", "meter_id"])
-    return assemble(pd.concat(run(job, range(readings.block_count))), kept, window)
+    return assemble(pd.concat(map_blocks(job, readings, workers)), kept, window)

@@ -43,7 +43,7 @@ class DemoParameters(StrictModel):
 
 @dataclass(frozen=True)
 class Year:
-    """The calendar and weather that all homes share. Load is drawn as kW[days, wall-clock slots]."""
+    """The calendar and weather that all homes share. Load is kW[days, wall-clock slots]."""
 
     hours: np.ndarray  # the middle of each slot
     weekend: np.ndarray

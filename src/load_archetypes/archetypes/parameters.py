@@ -19,6 +19,10 @@ class AttributeParameters(StrictModel):
         default_factory=list,
         description="Columns, such as income or age, that get a warning if clusters track them.",
     )
+    categories: list[str] = Field(
+        default_factory=list,
+        description="Columns of numbers, such as postcodes, to treat as categories.",
+    )
     feeder_column: str | None = Field(
         default=None,
         description="The column that names each meter's feeder; by default one called 'feeder'.",

@@ -1,0 +1,57 @@
+"""The comparison with attributes, cut down to what the page may show."""
+
+from typing import Any
+
+import pandas as pd
+
+from load_archetypes.archetypes.attribute_effects import POOLED, AttributeComparison
+from load_archetypes.report.disclosure import FEWEST, Counts
+
+MOST_ATTRIBUTES, MOST_DETAILED, MOST_VALUES = 100, 12, 24
+LONGEST_TEXT = 120
+
+
+def attribute_tables(comparison: AttributeComparison, meters: int) -> dict[str, Any]:
+    """Give the effects, and the detail of the protected, feeder and most closely linked columns."""
+    effects = comparison.effects
+    first = effects["protected"] | (effects["kind"] == "feeder")
+    ranked = pd.concat([effects[first], effects[~first]])
+    mixes, numbers = [], {}
+    for attribute, kind in ranked[["attribute", "kind"]].head(MOST_DETAILED).to_numpy():
+        if kind == "feeder":
+            rows = comparison.feeders.rename(columns={"feeder": "value"})
+        else:
+            table = comparison.numbers if kind == "number" else comparison.mix
+            rows = table[table["attribute"] == attribute]
+        if kind == "number":
+            numbers[attribute] = rows[rows["meters"] >= FEWEST].to_dict("records")
+        elif (mix := _mix(rows))["rows"]:
+            mixes.append(mix | {"attribute": attribute, "is_feeder": kind == "feeder"})
+    return {
+        "warnings": comparison.warnings,
+        "effects": [
+            row | {"meters": Counts.among([meters - row["meters"]]).text(row["meters"])}
+            for row in ranked.head(MOST_ATTRIBUTES).sort_index().to_dict("records")
+        ],
+        "mixes": mixes,
+        "numbers": {attribute: rows for attribute, rows in numbers.items() if rows},
+    }
+
+
+def _mix(rows: pd.DataFrame) -> dict[str, Any]:
+    cells = rows.pivot(index="value", columns="cluster", values="meters")
+    totals = cells.sum(axis=1)
+    counts = Counts.among(cells.to_numpy().ravel())
+    shown = totals[totals >= FEWEST].drop(POOLED, errors="ignore").nlargest(MOST_VALUES)
+    return {
+        "rounded": counts.rounded,
+        "left_out": len(shown) < len(totals),
+        "rows": [
+            {
+                "value": str(value)[:LONGEST_TEXT],
+                "meters": counts.text(total),
+                "shares": {c: counts.share(n, total) for c, n in cells.loc[value].items()},
+            }
+            for value, total in shown.sort_index().items()
+        ],
+    }

@@ -1,0 +1,72 @@
+"""Keep small groups of meters out of a report that is made to be passed on."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from load_archetypes.archetypes.cluster_profiles import ClusterProfiles
+
+FEWEST = 5
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Writes counts of meters that add up to a total.
+
+    If one of them is hidden the others are rounded, or subtraction would give it back.
+    """
+
+    rounded: bool = False
+
+    @classmethod
+    def among(cls, counts: Iterable[int]) -> "Counts":
+        return cls(any(0 < count < FEWEST for count in counts))
+
+    def value(self, count: int) -> int:
+        """The count as it may be published: 0 where it is hidden."""
+        if count < FEWEST:
+            return 0
+        return FEWEST * round(count / FEWEST) if self.rounded else int(count)
+
+    def text(self, count: int) -> str:
+        if count < FEWEST:
+            return f"under {FEWEST}" if count or self.rounded else "0"
+        return f"about {self.value(count):,}" if self.rounded else f"{self.value(count):,}"
+
+    def share(self, count: int, total: int) -> float | None:
+        """The share that the published counts give; None where the count is hidden."""
+        if count < FEWEST and (count or self.rounded):
+            return None
+        return self.value(count) / self.value(total) if self.value(total) else None
+
+
+def sizes_text(sizes: Iterable[int]) -> str:
+    """A partition's sizes, such as "982 · 302" or "about 1,280 · under 5"."""
+    sizes = [int(size) for size in sizes]
+    return " · ".join(map(Counts.among(sizes).text, sizes))
+
+
+def publishable(profiles: ClusterProfiles) -> ClusterProfiles:
+    """Leave out clusters of under five meters, whose curves would be a few households' own."""
+    summary = profiles.summary
+    hidden = summary.loc[summary["meters"] < FEWEST, "cluster"]
+    if hidden.empty:
+        return profiles
+
+    def shown(table: pd.DataFrame) -> pd.DataFrame:
+        # The rows for all meters together go too, as they include the hidden ones.
+        return table[table["cluster"].notna() & ~table["cluster"].isin(hidden)].copy()
+
+    summary = shown(summary)
+    for share in ("energy_share", "coincident_peak_share"):
+        summary[share] /= summary[share].sum()
+    return replace(
+        profiles,
+        summary=summary,
+        profiles=shown(profiles.profiles),
+        day_curves=shown(profiles.day_curves),
+        peak_day=shown(profiles.peak_day),
+        diversity=shown(profiles.diversity),
+        annual=profiles.annual.drop(columns=[f"cluster_{cluster}" for cluster in hidden]),
+    )

@@ -1,0 +1,78 @@
+"""Choose what the page shows of the audit: gaps, other answers and the flows between them."""
+
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from load_archetypes.report.disclosure import sizes_text
+from load_archetypes.report.evidence_figures import flow_between, gap_picture
+from load_archetypes.report.formats import p_value
+from load_archetypes.report.results import StudyResults
+from load_archetypes.validation.indices import adjusted_rand
+
+MOST_GAPS = MOST_FLOWS = 6
+
+
+def rows_of_answer(table: pd.DataFrame, results: StudyResults) -> pd.DataFrame:
+    return table[table["candidate"] == results.answer.candidate]
+
+
+def gap_pictures(results: StudyResults, shown: list[int]) -> list[dict[str, Any]]:
+    """Picture the pairs of clusters with the least sign of a gap."""
+    gaps = rows_of_answer(results.audit.gaps, results)
+    gaps = gaps[gaps["cluster_a"].isin(shown) & gaps["cluster_b"].isin(shown)]
+    weakest = gaps.sort_values(["has_gap", "depth"], ascending=[True, False]).head(MOST_GAPS)
+    labels = results.answer.labels.sort_index()
+    space = results.features.take(labels.index).gap_space(results.answer.recipe.feature_set)
+    return [
+        {
+            "a": gap.cluster_a,
+            "b": gap.cluster_b,
+            "has_gap": gap.has_gap,
+            "finding": _finding(gap),
+            "picture": gap_picture(space, labels.to_numpy(), gap.cluster_a, gap.cluster_b),
+        }
+        for gap in weakest.sort_index().itertuples()
+    ]
+
+
+def alternatives(results: StudyResults) -> list[dict[str, Any]]:
+    """The answer, the other passing answers, and the winners by composite score and silhouette."""
+    labels, answer = results.audit.labels, results.answer.candidate
+    rows = []
+    for row in results.audit.candidates.to_dict("records"):
+        is_shown = row["candidate"] == answer
+        roles = {
+            "this report": is_shown,
+            "recommended": row["recommended"] and not is_shown,
+            "also passes": row["is_answer"] and not is_shown and not row["recommended"],
+            "the textbook's pick": row["composite_winner"],
+            "silhouette's pick": row["silhouette_winner"],
+        }
+        if any(roles.values()):
+            own = labels[row["candidate"]]
+            rows.append(
+                row
+                | {
+                    "roles": [role for role, holds in roles.items() if holds],
+                    "sizes": sizes_text(own.value_counts()),
+                    "agreement": adjusted_rand(own.to_numpy(), labels[answer].to_numpy()),
+                }
+            )
+    return sorted(rows, key=lambda row: (row["candidate"] != answer, not row["is_answer"]))
+
+
+def flows(results: StudyResults, rows: list[dict[str, Any]]) -> dict[str, go.Figure]:
+    labels = results.audit.labels
+    others = [row["candidate"] for row in rows if row["is_answer"] and row["agreement"] < 1]
+    return {
+        other: flow_between(labels[results.answer.candidate], labels[other], other)
+        for other in others[:MOST_FLOWS]
+    }
+
+
+def _finding(gap: Any) -> str:
+    if gap.has_gap:
+        return f"a gap (p {'' if gap.p_value <= 0.001 else '= '}{p_value(gap.p_value)})"
+    return "joined through another cluster" if gap.bridged else "no gap found"

@@ -1,0 +1,54 @@
+"""How the page writes numbers. An unknown value is a dash."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+DASH, MINUS = "\N{EN DASH}", "\N{MINUS SIGN}"
+
+
+def is_known(value: Any) -> bool:
+    return not pd.isna(value)
+
+
+def number(value: Any, decimals: int = 2) -> str:
+    if not is_known(value):
+        return DASH
+    return f"{value:z,.{decimals}f}".replace("-", MINUS)
+
+
+def score(value: Any, unknown: str = DASH) -> str:
+    """Two decimals, rounded down, so that a score that fails never reads as the pass mark."""
+    return number(math.floor(value * 100 + 1e-9) / 100) if is_known(value) else unknown
+
+
+def amount(value: Any) -> str:
+    """Three significant figures, with no exponent."""
+    if not is_known(value) or value == 0:
+        return number(value, 0)
+    return number(value, min(4, max(0, 2 - math.floor(math.log10(abs(value))))))
+
+
+def percent(value: Any, decimals: int = 0) -> str:
+    return f"{number(100 * value, decimals)}%" if is_known(value) else DASH
+
+
+def explained(value: Any) -> str:
+    """A held-out share; below zero it only means that nothing was explained."""
+    return percent(max(value, 0)) if is_known(value) else DASH
+
+
+def p_value(value: Any) -> str:
+    return "≤ 0.001" if is_known(value) and value <= 0.001 else number(value, 3)
+
+
+def sentence(text: str) -> str:
+    """With a capital first letter, and the rest (kWh, say) left alone."""
+    return text[:1].upper() + text[1:]
+
+
+def listed(items: list[Any]) -> str:
+    """Such as "1, 2 and 3"."""
+    *first, last = map(str, items)
+    return f"{', '.join(first)} and {last}" if first else last

@@ -1,0 +1,177 @@
+"""The whole study as one page that needs no network."""
+
+import json
+from typing import Any
+
+import jinja2
+import pandas as pd
+import plotly.graph_objects as go
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+from load_archetypes.archetypes.cluster_profiles import ClusterProfiles
+from load_archetypes.report import evidence, formats, load_figures, wording
+from load_archetypes.report.attribute_tables import attribute_tables
+from load_archetypes.report.disclosure import FEWEST, Counts, publishable
+from load_archetypes.report.quality import data_quality
+from load_archetypes.report.results import StudyResults
+from load_archetypes.report.search_figures import pareto_front
+from load_archetypes.report.search_tables import search_tables
+from load_archetypes.report.style import colour
+from load_archetypes.validation.verdict import LEAST_PREDICTION_STRENGTH, LEAST_STABILITY
+
+GROUP_SIZES = (1, 2, 5, 10, 20, 50, 100, 200)
+
+
+def render_report(results: StudyResults) -> str:
+    """Give report.html. It names no meter, and its size does not grow with their number."""
+    figures: list[dict[str, Any]] = []
+
+    def plot(chart: go.Figure, description: str) -> Markup:
+        figures.append(json.loads(chart.to_json()))
+        place = Markup('<div class="plot" role="img" aria-label="{}" data-figure="{}"></div>')
+        return place.format(description, len(figures) - 1)
+
+    clusters = _clusters(results)
+    attributes = results.attributes and attribute_tables(results.attributes, clusters["meters"])
+    return (
+        _environment()
+        .get_template("report.html")
+        .render(
+            **_population(results),
+            **clusters,
+            **_planning(clusters["profiles"]),
+            **_evidence(results, clusters["shown"]),
+            attributes=attributes,
+            quality=data_quality(results),
+            search=search_tables(results),
+            repeat=_repeat(results),
+            plot=plot,
+            figures=figures,
+            plotly_js=get_plotlyjs(),
+        )
+    )
+
+
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("load_archetypes.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=False,
+    )
+    filters = ("number", "score", "amount", "percent", "explained", "p_value", "sentence")
+    environment.filters |= {name: getattr(formats, name) for name in filters}
+    environment.tests["known"] = formats.is_known
+    environment.globals |= {
+        "colour": colour,
+        "cluster_panels": load_figures.cluster_panels,
+        "peak_day_curves": load_figures.peak_day_curves,
+        "diversity_curves": load_figures.diversity_curves,
+        "pareto_front": pareto_front,
+        "least_strength": LEAST_PREDICTION_STRENGTH,
+        "least_stability": LEAST_STABILITY,
+    }
+    return environment
+
+
+def _population(results: StudyResults) -> dict[str, Any]:
+    readings = results.readings
+    return {
+        "population": results.population,
+        "simulated": readings.simulated,
+        "first_day": load_figures.day_text(readings.starts[0]),
+        "last_day": load_figures.day_text(readings.starts[-1]),
+        "days": readings.days,
+        "step_minutes": readings.step_minutes,
+        "country": results.features.window.country,
+    }
+
+
+def _clusters(results: StudyResults) -> dict[str, Any]:
+    summary = results.profiles.summary.set_index("cluster")
+    profiles = publishable(results.profiles)
+    spreads, shared_scale = load_figures.spread_curves(profiles)
+    sampled = summary.loc[summary["sampled_meters"] < summary["meters"], "sampled_meters"]
+    return {
+        "profiles": profiles,
+        "meters": summary["meters"].sum(),
+        "sizes": summary["meters"].to_dict(),
+        "counts": Counts.among(summary["meters"]),
+        "names": summary["name"].where(summary["meters"] >= FEWEST, "too small to show").to_dict(),
+        "shown": profiles.summary["cluster"].tolist(),
+        "spreads": spreads,
+        "shared_scale": shared_scale,
+        "exports": (profiles.day_curves["low_kw"] < 0).any(),
+        "profiles_sampled": sampled.max() if len(sampled) else None,
+    }
+
+
+def _planning(profiles: ClusterProfiles) -> dict[str, Any]:
+    summary = profiles.summary
+    if summary.empty:
+        return {}
+    start = pd.Timestamp(summary["coincident_peak_start"].iloc[0])
+    kw = (summary["coincident_kw_per_meter"] * summary["meters"]).sum() / summary["meters"].sum()
+    diversity = profiles.diversity[profiles.diversity["group_size"].isin(GROUP_SIZES)]
+    by_cluster = diversity.fillna({"cluster": 0}).groupby("cluster", sort=False)
+    return {
+        "peak": {"day": load_figures.day_text(start), "time": f"{start:%H:%M}", "kw": kw},
+        "diversity": {
+            "sizes": sorted(diversity["group_size"].unique()),
+            "mixed": diversity["cluster"].isna().any(),
+            "rows": {c: rows.set_index("group_size").to_dict("index") for c, rows in by_cluster},
+        },
+    }
+
+
+def _evidence(results: StudyResults, shown: list[int]) -> dict[str, Any]:
+    audit, answer = results.audit, results.answer
+    figures = evidence.rows_of_answer(audit.candidates, results).to_dict("records")[0]
+    clusters = evidence.rows_of_answer(audit.clusters, results)
+    gaps = evidence.rows_of_answer(audit.gaps, results)
+    apart = clusters.loc[clusters["stands_apart"].eq(True), "cluster"].tolist()
+    alternatives = evidence.alternatives(results)
+    confirmation = results.tables.get("confirmation", pd.DataFrame()).to_dict("records")
+    second = next((r for r in confirmation if r["sample_meters"] < r["population_meters"]), None)
+    return {
+        "answer": answer,
+        "passed": answer.verdict in wording.PASSING,
+        "figures_of_answer": figures,
+        "apart": apart,
+        "stabilities": clusters.to_dict("records"),
+        "gaps": evidence.gap_pictures(results, shown),
+        "pair_count": len(gaps),
+        "alternatives": alternatives,
+        "flows": evidence.flows(results, alternatives),
+        "audited_meters": len(audit.labels),
+        "held_out": results.held_out,
+        "atypical": int(results.assignments["atypical"].sum()),
+        "second_sample": second,
+        "words": {
+            "headline": wording.headline(answer.verdict, answer.k),
+            "lead": wording.lead(answer.verdict, audit.candidates, apart),
+            "notices": wording.notices(answer.verdict, answer.chosen_by_user, figures)
+            + wording.second_sample_notices(answer.verdict, second)
+            + (results.attributes.warnings if results.attributes else []),
+            "checks": wording.checks(figures, gaps),
+            "rules": wording.rules(figures),
+            "alternatives": wording.alternatives(audit.candidates, answer.candidate),
+            "winners": wording.winners(alternatives, answer.candidate),
+        },
+    }
+
+
+def _repeat(results: StudyResults) -> dict[str, Any]:
+    facts = {}
+    for name, value in results.repeat.items():
+        if isinstance(value, dict):
+            value = ", ".join(f"{key} {entry}" for key, entry in value.items())
+        if name != "parameters":
+            facts[formats.sentence(name.replace("_", " "))] = value
+    parameters = results.repeat.get("parameters")
+    return {
+        "facts": facts,
+        "recipe": json.dumps(results.answer.recipe.to_dict(), indent=2),
+        "parameters": parameters and json.dumps(parameters, indent=2, ensure_ascii=False),
+    }

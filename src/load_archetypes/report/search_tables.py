@@ -1,0 +1,152 @@
+"""The search and the analyses that explain it, as tables for the page."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from load_archetypes.report.disclosure import Counts, sizes_text
+from load_archetypes.report.formats import DASH, explained, is_known, number, percent, score
+from load_archetypes.report.results import StudyResults
+from load_archetypes.report.tables import Table, table, text, yes_or_no
+
+CHOICES = {
+    "feature_set": "Feature set",
+    "joined_set": "Joined to another feature set",
+    "scaler": "Scaler",
+    "reducer": "Reducer",
+    "clusterer": "Clusterer",
+    "k": "Number of clusters",
+    "set_aside": "Meters set aside",
+}
+OBJECTIVES = {"silhouette": "Silhouette", "balance": "Balance", "cheap_stability": "Stability"}
+MEASURES = OBJECTIVES | {"cheap_explained": "Shape explained", "ari": "Agreement"}
+WIDEST_COLUMNS = 12
+
+whole = partial(number, decimals=0)
+
+
+def search_tables(results: StudyResults) -> dict[str, Any]:
+    """Give the trials' tallies, the candidates, and each analysis that was run (else None)."""
+    builders = {
+        "importance": _importance,
+        "ablation": _ablation,
+        "comparison": _comparison,
+        "dimensionality": _dimensionality,
+        "distance": _distance,
+        "transfer": _transfer,
+    }
+    frames = {name: results.tables.get(name, pd.DataFrame()) for name in builders}
+    trials = results.audit.trials
+    return {
+        "trials": trials,
+        "failed": int(trials["failure"].notna().sum()),
+        "candidates": _candidates(results),
+    } | {
+        name: build(frames[name]) if len(frames[name]) else None for name, build in builders.items()
+    }
+
+
+def _meters(count: Any) -> str:
+    return Counts().text(count) if is_known(count) else DASH
+
+
+def _candidates(results: StudyResults) -> Table:
+    candidates = results.audit.candidates
+    frame = candidates.assign(
+        smallest=[results.audit.labels[c].value_counts().min() for c in candidates["candidate"]],
+        shown=candidates["candidate"] == results.answer.candidate,
+    )
+    columns = {
+        "candidate": ("Candidate", text),
+        "description": ("Recipe", text),
+        "smallest": ("Smallest cluster", _meters),
+        "silhouette": ("Silhouette", number),
+        "composite": ("Composite", number),
+        "explained": ("Shape explained", explained),
+        "chapter_passes": ("Textbook audit passed", yes_or_no),
+        "verdict": ("Our verdict", text),
+    }
+    return table(frame, columns, marked="shown")
+
+
+def _importance(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    return [
+        rows.iloc[0].to_dict()
+        | {
+            "title": OBJECTIVES[objective],
+            "rows": rows.assign(parameter=rows["parameter"].map(CHOICES)).to_dict("records"),
+        }
+        for objective, rows in frame.groupby("objective", sort=False)
+    ]
+
+
+def _ablation(frame: pd.DataFrame) -> dict[str, Table]:
+    cells = frame.copy()
+    for measure in MEASURES:
+        write = explained if measure == "cheap_explained" else number
+        cells[measure] = [
+            write(value) + (f" ± {write(spread)}" if spread >= 0.005 else "")
+            for value, spread in zip(frame[measure], frame[f"{measure}_sd"], strict=True)
+        ]
+    columns = {
+        "value": ("Changed to", text),
+        "k": ("Clusters", whole),
+        "smallest_cluster": ("Smallest cluster", _meters),
+    } | {measure: (title, str) for measure, title in MEASURES.items()}
+    return {
+        CHOICES.get(axis, axis): table(rows, columns, marked="unchanged")
+        for axis, rows in cells.groupby("axis", sort=False)
+    }
+
+
+def _comparison(frame: pd.DataFrame) -> Table:
+    columns = {
+        "candidate": ("Candidate", text),
+        "clusterer": ("Clusterer", text),
+        "clusters_found": ("Clusters found", whole),
+        "noise_points": ("Meters left as noise", _meters),
+        "silhouette": ("Silhouette", number),
+        "ari": ("Agreement", number),
+        "eigengap_k": ("K by eigengap", whole),
+    }
+    return table(frame, columns)
+
+
+def _dimensionality(frame: pd.DataFrame) -> Table:
+    columns = {
+        "feature_set": ("Feature set", text),
+        "columns": ("Columns", whole),
+        "by_variance": ("Components for 90% of variance", whole),
+        "by_profile_likelihood": ("Components by profile likelihood", whole),
+    }
+    return table(frame, columns)
+
+
+def _distance(frame: pd.DataFrame) -> Table:
+    columns = {
+        "column": ("Column", text),
+        "distance_share": ("Share of distance", percent),
+        "weight": ("Weight", number),
+        "scaled_skew": ("Skew after scaling", number),
+        "outlier_share": ("Outliers", percent),
+        "redundant": ("Repeats another column", yes_or_no),
+    }
+    return table(frame.nlargest(WIDEST_COLUMNS, "distance_share"), columns)
+
+
+def _transfer(frame: pd.DataFrame) -> Table:
+    sizes = [sizes_text(str(s).split()) if is_known(s) else None for s in frame["sizes"]]
+    columns = {
+        "candidate": ("Candidate", text),
+        "population": ("Population", text),
+        "verdict": ("Verdict", text),
+        "sizes": ("Meters in each cluster", text),
+        "silhouette": ("Silhouette", number),
+        "prediction_strength": ("Prediction strength, textbook", score),
+        "refit_prediction_strength": ("Prediction strength, ours", score),
+        "explained": ("Shape explained", explained),
+        "beats_simple_rules": ("Beats the simple rules", yes_or_no),
+        "best_feature_set": ("Best feature set there", text),
+    }
+    return table(frame.assign(sizes=sizes).sort_values("candidate", kind="stable"), columns)

@@ -1,0 +1,202 @@
+"""The answer and its evidence in plain words."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from load_archetypes.report.formats import explained, is_known, listed, percent, score
+from load_archetypes.validation.verdict import LEAST_PREDICTION_STRENGTH, LEAST_STABILITY
+
+PASSING = ("distinct", "segments")
+RULES = {"consumption": "total consumption", "peak_time": "peak time"}
+NUMBER_WORDS = "no one two three four five six seven eight nine ten eleven twelve"
+
+Figures = dict[str, Any]  # one row of the audit's candidates
+
+
+@dataclass(frozen=True)
+class Check:
+    question: str
+    answer: str  # Yes, No, Partly or Untested
+    detail: str
+
+
+def headline(verdict: str, k: int) -> str:
+    words = NUMBER_WORDS.split()
+    count = words[k] if k < len(words) else k
+    return {
+        "distinct": f"The meters fall into {count} distinct groups",
+        "segments": f"The meters divide into {count} usable segments",
+        "none": "No reliable grouping was found",
+    }.get(verdict, f"The chosen {count} clusters did not pass the audit")
+
+
+def lead(verdict: str, candidates: pd.DataFrame, apart: list[int]) -> str:
+    if verdict == "distinct":
+        return (
+            "The same groups come back when the analysis is redone, and few meters lie between "
+            "them. They can be treated as separate kinds of load."
+        )
+    if verdict == "segments":
+        blend = "They shade into one another"
+        if apart:
+            subject = (
+                f"Clusters {listed(apart)} stand" if apart[1:] else f"Cluster {apart[0]} stands"
+            )
+            blend = f"{subject} apart. The others shade into one another"
+        return (
+            "The same segments come back when the analysis is redone, so they suit typical "
+            f"profiles and tariff design. {blend}, so a meter near a boundary could go either way."
+        )
+    if verdict == "unstable":
+        return "They do not come back when the analysis is redone. Do not base decisions on them."
+    if verdict == "artefact":
+        return "One of them is too small to mean anything. Do not base decisions on them."
+    faults = {"unstable": "did not repeat", "artefact": "cut off only a handful of meters"}
+    tally = candidates["verdict"].value_counts()
+    why = listed([f"{tally[fault]} {words}" for fault, words in faults.items() if fault in tally])
+    return (
+        f"No clustering passed the audit. Of the {len(candidates)} tested, {why}. One profile for "
+        "all meters, or plain bands of consumption, is the safer choice. More meters or a longer "
+        "period may give another result."
+    )
+
+
+def notices(verdict: str, chosen_by_user: bool, f: Figures) -> list[str]:
+    found = []
+    if verdict == "none":
+        found.append(
+            "The curves below belong to the best-scoring clustering. It failed the audit, and is "
+            "shown for information only."
+        )
+    if chosen_by_user and not f["recommended"]:
+        found.append(f"The analyst chose this answer ({f['candidate']}); the audit did not.")
+    if verdict in PASSING and is_known(f["explained"]) and not f["beats_simple_rules"]:
+        rule, share = _best_rule(f, "")
+        found.append(
+            f"A simple rule does as well. Bands of {rule} explain {explained(share)} of the "
+            f"differences in load shape, and these clusters {explained(f['explained'])}."
+        )
+    return found
+
+
+def second_sample_notices(verdict: str, second: Figures | None) -> list[str]:
+    """A warning for the first screen, if other meters did not bear the answer out."""
+    if verdict not in PASSING or not second or not second["second_sample_meters"]:
+        return []
+    if second["second_verdict"] == verdict and second["weakest_jaccard"] >= LEAST_STABILITY:
+        return []
+    return [
+        "A second sample of other meters did not give quite the same answer: its verdict is "
+        f"{second['second_verdict']}, and {percent(second['agreement'])} of its meters are "
+        "grouped alike."
+    ]
+
+
+def checks(f: Figures, gaps: pd.DataFrame) -> list[Check]:
+    """The audit's three questions, each with its answer."""
+    return [
+        Check("Does it repeat?", *_repeats(f)),
+        Check("Are there gaps?", *_gaps(gaps)),
+        Check("Better than a simple rule?", *_beats_rules(f)),
+    ]
+
+
+def rules(f: Figures) -> str:
+    """The comparison with the simple rules, for shape and then in kW."""
+    if not is_known(f["explained"]):
+        return ""
+    on_shape = "For shape, the clusters do better than both rules."
+    if not f["beats_simple_rules"]:
+        on_shape = f"For shape, bands of {_best_rule(f, '')[0]} do as well as the clusters."
+    rule, share = _best_rule(f, "_kw")
+    if f["explained_kw"] > share:
+        return f"{on_shape} In kW, the clusters explain more than either rule."
+    return (
+        f"{on_shape} In kW, bands of {rule} do as well or better: if only the amount of load "
+        "matters, that rule is enough."
+    )
+
+
+def alternatives(candidates: pd.DataFrame, answer: str) -> str:
+    others = (candidates["is_answer"].astype(bool) & (candidates["candidate"] != answer)).sum()
+    if not candidates["verdict"].isin(PASSING).any():
+        return "No candidate passed. The table shows what other ways of choosing would have picked."
+    if not others:
+        return (
+            "No materially different grouping passed the audit. The table sets this answer beside "
+            "what other ways of choosing would have picked."
+        )
+    return (
+        f"Meters can be grouped in more than one sound way: {others} other "
+        f"{'grouping' if others == 1 else 'groupings'} passed the audit too. The recommendation "
+        "favours distinct groups, then the fewest clusters that explain nearly the most. To use "
+        "another, rerun with --choose and its candidate’s name."  # noqa: RUF001
+    )
+
+
+def winners(rows: list[Figures], answer: str) -> list[str]:
+    """What the textbook's composite score, and silhouette alone, would have chosen."""
+    outcomes = {
+        "distinct": "passes our audit as distinct groups",
+        "segments": "passes our audit as segments",
+        "unstable": "does not repeat well enough to pass our audit",
+        "artefact": "only cuts off a handful of meters",
+    }
+    choosers = {
+        "composite_winner": "The textbook method’s composite score",  # noqa: RUF001
+        "silhouette_winner": "Silhouette alone",
+    }
+    sentences = []
+    for flag, chooser in choosers.items():
+        for row in (row for row in rows if row[flag]):
+            pick = f"{row['candidate']}, with {row['k']:.0f} clusters"
+            if row["candidate"] == answer:
+                pick = "the clustering shown in this report"
+            sentences.append(f"{chooser} picks {pick}. It {outcomes[row['verdict']]}.")
+    return sentences
+
+
+def _repeats(f: Figures) -> tuple[str, str]:
+    refitted = is_known(f["refit_prediction_strength"])
+    prefix = "refit_" if refitted else ""
+    strength, stability = f[f"{prefix}prediction_strength"], f[f"{prefix}min_stability"]
+    if f["verdict"] == "artefact" or not is_known(strength):
+        return "Untested", "A cluster is too small for the test to mean anything."
+    return (
+        "Yes" if f["verdict"] in PASSING else "No",
+        f"Redone on random halves of the meters, it scores {score(strength)} for keeping meters "
+        f"together (pass: {LEAST_PREDICTION_STRENGTH}) and {score(stability)} for finding each "
+        f"cluster again (pass: {LEAST_STABILITY}).",
+    )
+
+
+def _gaps(gaps: pd.DataFrame) -> tuple[str, str]:
+    if gaps.empty:
+        return "Untested", "Gaps are sought only between clusters that repeat."
+    found = gaps["has_gap"].sum()
+    if found == len(gaps):
+        return "Yes", "Between every two clusters lies a region with few meters."
+    if found:
+        return "Partly", (
+            f"Few meters lie between {found} of the {len(gaps)} pairs of clusters. "
+            "Between the others, no gap was found."
+        )
+    return "No", "No gap was found between the clusters. That is usual for real customers."
+
+
+def _beats_rules(f: Figures) -> tuple[str, str]:
+    if not is_known(f["explained"]):
+        return "Untested", "Only clusters that repeat are compared with simple rules."
+    rule, share = _best_rule(f, "")
+    return (
+        "Yes" if f["beats_simple_rules"] else "No",
+        f"The clusters explain {explained(f['explained'])} of the differences in load shape "
+        f"between meters. The better rule, bands of {rule}, explains {explained(share)}.",
+    )
+
+
+def _best_rule(f: Figures, unit: str) -> tuple[str, float]:
+    shares = {words: f[f"explained_by_{rule}{unit}"] for rule, words in RULES.items()}
+    return max(shares.items(), key=lambda pair: pair[1])

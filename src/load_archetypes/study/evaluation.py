@@ -83,7 +83,7 @@ def fit_labels(
     points: np.ndarray, gap_space: np.ndarray | None, recipe: Recipe, seed: int
 ) -> np.ndarray:
     """Label every row 0..K-1, largest cluster first. `gap_space` serves `recipe.merge_to` only."""
-    return _tidy(_raw_labels(points, recipe, seed), points, gap_space, recipe)
+    return _tidy(raw_labels(points, recipe, seed), points, gap_space, recipe)
 
 
 def fit_by_row_number(points: np.ndarray, gap_space: np.ndarray | None, recipe: Recipe) -> Fit:
@@ -112,7 +112,7 @@ def evaluate_points(
     """Cluster the recipe's embedding and score the result on every meter, noise included."""
     noise_share = nan
     try:
-        raw = _raw_labels(points, recipe, seed)
+        raw = raw_labels(points, recipe, seed)
         noise_share = float(np.mean(raw == NOISE))
         labels = _tidy(raw, points, gap_space, recipe)
     except DegenerateError as reason:
@@ -142,7 +142,8 @@ def evaluate_points(
     )
 
 
-def _raw_labels(points: np.ndarray, recipe: Recipe, seed: int) -> np.ndarray:
+def raw_labels(points: np.ndarray, recipe: Recipe, seed: int) -> np.ndarray:
+    """The clusterer's own labels, with -1 for noise."""
     with _numerical_failure_of(recipe.clusterer):
         return cluster(points, recipe, seed)
 

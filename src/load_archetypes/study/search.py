@@ -87,7 +87,7 @@ def check_recipe(evaluator: Evaluator, recipe: Recipe) -> None:
 
 
 def _tell(study: "optuna.Study", trial: "optuna.Trial", evaluation: Evaluation) -> None:
-    """A failed trial would leave its generation unfilled, so it is told as the worst, infeasible."""
+    """A failed trial would leave its generation unfilled, so tell it as worst and infeasible."""
     trial.set_constraint("degenerate", 1 if evaluation.failure else 0)
     trial.set_user_attr("recipe", evaluation.recipe.describe())
     if evaluation.failure:

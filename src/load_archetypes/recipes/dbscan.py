@@ -36,7 +36,10 @@ def _k_distances(points: np.ndarray, min_samples: int) -> np.ndarray:
 
 def _elbow(distances: np.ndarray) -> float:
     curve = np.sort(distances)[: int(_ELBOW_QUANTILE * len(distances))]
-    return float(curve[np.argmax(np.linspace(curve[0], curve[-1], len(curve)) - curve)])
+    sag = np.linspace(curve[0], curve[-1], len(curve)) - curve
+    # Sought in the upper half: copies of rows bend the curve at zero, where all else is noise.
+    half = len(curve) // 2
+    return float(curve[half + np.argmax(sag[half:])])
 
 
 @njit(cache=True, fastmath={"reassoc", "contract"})

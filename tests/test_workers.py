@@ -1,7 +1,7 @@
 import json
 import os
-import signal
 import socket
+import subprocess
 import sys
 
 import pandas as pd
@@ -75,7 +75,7 @@ def cluster():
     """A real scheduler on loopback, to which a test adds worker processes."""
     distributed = pytest.importorskip("distributed")
     with distributed.LocalCluster(
-        n_workers=0, threads_per_worker=1, processes=True, host="127.0.0.1", dashboard_address=None
+        n_workers=0, processes=True, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     ) as running:
         yield running
 
@@ -86,10 +86,26 @@ def test_a_scheduler_without_workers_says_how_to_start_them(monkeypatch, cluster
         Workers(scheduler=cluster.scheduler_address).map(abs, [1])
 
 
-def test_dask_gives_the_same_trials_and_labels_though_a_worker_is_killed(cluster, tmp_path):
-    cluster.scale(2)
-    cluster.wait_for_workers(2)
-    victim = next(iter(cluster.workers.values())).pid
+@pytest.fixture
+def two_workers(cluster, tmp_path):
+    """Started as the manual says, but with no nanny to replace one that dies."""
+    command = [sys.executable, "-m", "dask", "worker", cluster.scheduler_address, "--nthreads", "1"]
+    command += ["--no-nanny", "--no-dashboard", "--host", "127.0.0.1"]
+    command += ["--dashboard-address", "127.0.0.1:0"]
+    processes = [subprocess.Popen(command, cwd=tmp_path) for _ in range(2)]
+    try:
+        cluster.wait_for_workers(2, timeout=120)
+        yield processes
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_dask_gives_the_same_trials_and_labels_though_a_worker_is_killed(
+    cluster, two_workers, tmp_path
+):
+    victim, survivor = two_workers
 
     def study(name, pool, on_generation=None):
         evaluator = Evaluator(planted(60), pool)
@@ -103,12 +119,12 @@ def test_dask_gives_the_same_trials_and_labels_though_a_worker_is_killed(cluster
     def kill_one(generation):
         # The first generation is reported while the workers hold the second one's jobs.
         if generation["trial"].iloc[0] == 0:
-            os.kill(victim, signal.SIGKILL)
+            victim.kill()
 
     on_dask = Workers(scheduler=cluster.scheduler_address)
     trials, labels = study("dask", on_dask, kill_one)
     local_trials, local_labels = study("local", Workers())
     pd.testing.assert_frame_equal(trials, local_trials, check_exact=True)
     assert labels == local_labels
-    assert victim not in set(on_dask.map(lambda _: os.getpid(), range(50)))
+    assert set(on_dask.map(lambda _: os.getpid(), range(50))) == {survivor.pid}
     assert list(on_dask.map(len, [(abs, -1), [], ("a", "b", "c")])) == [2, 0, 3]

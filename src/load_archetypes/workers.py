@@ -7,9 +7,10 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -27,6 +28,7 @@ Result = TypeVar("Result")
 SCHEDULER_PATIENCE_SECONDS = 15
 _JOBS_AHEAD_PER_DASK_WORKER = 16
 _ONE_JOB_A_PROCESS = threading.Lock()
+_clients: dict[str, "Client"] = {}
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,8 @@ def _map_on_dask(
     client: "Client", function: Callable[[Job], Result], jobs: Iterator[Job], ahead: int
 ) -> Iterator[Result]:
     """The scheduler holds each job whole, so it reruns those of a worker that dies."""
+    from distributed import KilledWorker
+
     futures: deque[Any] = deque()
 
     def submit(count: int) -> None:
@@ -121,7 +125,13 @@ def _map_on_dask(
 
     def collect() -> Iterator[Result]:
         while futures:
-            result = futures.popleft().result()
+            try:
+                result = futures.popleft().result()
+            except (CancelledError, KilledWorker) as error:
+                raise InputError(
+                    f"The Dask cluster could not finish a job: {error} Check that its scheduler "
+                    "is up and its workers have enough memory, then run again to resume."
+                ) from None
             submit(1)
             yield result
 
@@ -129,8 +139,13 @@ def _map_on_dask(
     return collect()
 
 
-@cache
 def _connect(address: str) -> "Client":
+    if address not in _clients or _clients[address].status != "running":
+        _clients[address] = _new_client(address)
+    return _clients[address]
+
+
+def _new_client(address: str) -> "Client":
     try:
         from distributed import Client
     except ImportError:

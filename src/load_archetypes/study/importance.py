@@ -10,7 +10,9 @@ from load_archetypes.study.search import COMPONENTS, OBJECTIVES, quiet_optuna
 PARAMETERS = (*COMPONENTS, "k")
 LEAST_TRIALS = 30
 TREES = 64
-TOP_SHARE = 0.1
+# Optuna's default is a tenth. A dominant choice's best value usually holds more trials than that,
+# and the top tenth then only shows which minor choice ranks the trials within it.
+TOP_SHARE = 0.25
 _ESTIMATES = (
     "fanova",
     "fanova_sd",
@@ -86,9 +88,9 @@ def fanova(choices: pd.DataFrame, values: np.ndarray, seed: int) -> tuple[np.nda
 
 
 def ped_anova(choices: pd.DataFrame, values: np.ndarray) -> np.ndarray:
-    """How far each column's values among the top tenth differ from all (Watanabe et al. 2023).
+    """How far each column's values in the top quarter differ from all (Watanabe et al. 2023).
 
-    High `values` are good. NaN if ties leave no trial outside the top tenth.
+    High `values` are good. NaN if ties leave no trial outside the top quarter.
     """
     import optuna
     from optuna.distributions import CategoricalDistribution, IntDistribution

@@ -35,7 +35,7 @@ def distributions(
         return {
             name: c
             for name, c in registry.items()
-            if c.searched and (c.in_chapter or not chapter_only)
+            if getattr(c, "searched", True) and (c.in_chapter or not chapter_only)
         }
 
     reducers, clusterers = offered(REDUCERS), offered(CLUSTERERS)

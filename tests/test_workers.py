@@ -78,6 +78,8 @@ def cluster():
         n_workers=0, processes=True, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     ) as running:
         yield running
+        if client := workers._clients.pop(running.scheduler_address, None):
+            client.close()
 
 
 def test_a_scheduler_without_workers_says_how_to_start_them(monkeypatch, cluster):

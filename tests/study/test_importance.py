@@ -45,7 +45,8 @@ def test_the_held_out_fit_exposes_noise_even_when_trials_repeat():
 
 def test_ped_anova_looks_at_the_best_trials_and_not_the_worst():
     trials = random_trials()
-    trials["silhouette"] = np.where(trials["feature_set"] == "a", -1.0, trials["scaler"] == "g")
+    worst, best = trials["reducer"] == "k", trials["scaler"] == "g"
+    trials["silhouette"] = 2 * (best & ~worst) - 3 * worst + trials["balance"]
     table = parameter_importance(trials, 0).query("objective == 'silhouette'")
     assert table.loc[table["ped_anova"].idxmax(), "parameter"] == "scaler"
 

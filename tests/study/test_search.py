@@ -109,13 +109,14 @@ def test_the_chapter_space_is_the_original_one():
     assert (chapter["k"].low, chapter["k"].high) == (2, 12)
     wide = distributions(features, SearchParameters())
     assert len(wide["feature_set"].choices) == 12
+    assert wide["scaler"] == chapter["scaler"]
     assert "none" in wide["reducer"].choices
     assert {"dbscan.radius", "spectral.k_rule"} <= set(wide) - set(chapter)
 
 
 def test_weights_are_recorded_in_the_recipes_that_have_the_column(tmp_path):
     column = planted(60).frame("magnitude").columns[0]
-    trials = search(tmp_path, trials=25, weights={column: 4})
+    trials = search(tmp_path, trials=50, weights={column: 4})
     weighted = trials["recipe"].map(lambda text: json.loads(text)["weights"] == {column: 4})
     assert weighted.any()
     assert weighted.equals(trials["feature_set"] == "magnitude")

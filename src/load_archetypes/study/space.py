@@ -18,6 +18,9 @@ from load_archetypes.study.parameters import SearchParameters
 if TYPE_CHECKING:
     from optuna.distributions import BaseDistribution
 
+# Unscaled, a set's distance would be whichever column has the largest unit.
+SEARCHED_SCALERS = {name: scaler for name, scaler in SCALERS.items() if name != "none"}
+
 
 def distributions(
     features: Features, parameters: SearchParameters
@@ -32,16 +35,12 @@ def distributions(
     chapter_only = parameters.space == "chapter"
 
     def offered(registry: Mapping[str, Component]) -> dict[str, Component]:
-        return {
-            name: c
-            for name, c in registry.items()
-            if getattr(c, "searched", True) and (c.in_chapter or not chapter_only)
-        }
+        return {name: c for name, c in registry.items() if c.in_chapter or not chapter_only}
 
     reducers, clusterers = offered(REDUCERS), offered(CLUSTERERS)
     choices: dict[str, Any] = {
         "feature_set": [name for name in features.sets if name in CHAPTER_SETS or not chapter_only],
-        "scaler": list(offered(SCALERS)),
+        "scaler": list(offered(SEARCHED_SCALERS)),
         "reducer": list(reducers),
         "clusterer": list(clusterers),
     }

@@ -8,6 +8,10 @@ from load_archetypes.validation.use import Fold, band_fold, explained_share, lea
 
 # Bands of peak time start when fewest homes peak, so that no band is cut in two by midnight.
 FIRST_HOUR_OF_BANDS = 4
+RULES = {"consumption": "consumption", "peak_time": "peak time"}
+SHARES = tuple(
+    f"explained{rule}{unit}" for unit in ("", "_kw") for rule in ("", *(f"_by_{r}" for r in RULES))
+)
 
 
 def relative_curves(week_curves: np.ndarray) -> np.ndarray:

@@ -28,6 +28,8 @@ WINDOW_SOFTNESS = 0.04
 # The close-up keeps this share of each cluster's training rows, and at least this many.
 CLOSE_UP_SHARE = 0.2
 CLOSE_UP_ROWS = 20
+# It sees fewer rows and only has to confirm, so its level is this many times higher.
+CLOSE_UP_ALLOWANCE = 5
 CONTACT_NEIGHBOURS = 3
 CONTACT_CANDIDATES = 300
 
@@ -57,7 +59,7 @@ class Gap:
         """The lowest level at which this counts as a gap; 1 if the valley is too full or mixed."""
         if self.depth > FULLEST_VALLEY or self.on_own_side < LEAST_ON_OWN_SIDE:
             return 1.0
-        return max(self.p_value, self.close_up_p_value)
+        return max(self.p_value, self.close_up_p_value / CLOSE_UP_ALLOWANCE)
 
 
 def standardise(space: np.ndarray) -> np.ndarray:

@@ -5,9 +5,9 @@ for ten and the nine slices of the majority are put back together.
 """
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
 
 from load_archetypes.validation.gap import standardise
+from load_archetypes.validation.neighbours import nearest_rows
 from load_archetypes.validation.verdict import smallest_real_cluster
 
 NEIGHBOURS = 10
@@ -15,8 +15,8 @@ NEIGHBOURS = 10
 
 def neighbour_table(space: np.ndarray) -> np.ndarray:
     """Each row's nearest rows, as `merge_levels` takes them."""
-    search = NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(space) - 1), algorithm="brute")
-    return search.fit(standardise(space)).kneighbors(return_distance=False)
+    points = standardise(space)
+    return nearest_rows(points, points, NEIGHBOURS + 1)[:, 1:]
 
 
 def merge_levels(neighbours: np.ndarray, labels: np.ndarray) -> dict[int, np.ndarray]:

@@ -1,0 +1,159 @@
+"""From audited candidates to the few different answers, and the one that is recommended."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist, pdist
+
+from load_archetypes.errors import InputError
+from load_archetypes.recipes.recipe import Recipe
+from load_archetypes.study.audit_result import Audit, read_recipe
+from load_archetypes.validation.indices import adjusted_rand
+from load_archetypes.validation.use import group_means
+from load_archetypes.validation.verdict import PASSING
+
+SAME_PARTITION = 0.8  # adjusted Rand index, at the same K
+LEAST_SHARE_OF_BEST_IF_DISTINCT = 0.5
+LEAST_SHARE_OF_BEST = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """The candidate that a study puts forward.
+
+    If nothing passed and the user chose nothing, `verdict` is "none" and the rest describes the
+    composite winner, which is then not `usable` for labelling or transfer.
+    """
+
+    candidate: str
+    verdict: str
+    reason: str
+    recipe: Recipe
+    labels: pd.Series
+    chosen_by_user: bool
+    figures: dict[str, Any]
+
+    @property
+    def usable(self) -> bool:
+        return self.verdict != "none"
+
+    @property
+    def k(self) -> int:
+        return int(self.labels.max())
+
+
+def choose_answer(audit: Audit, choose: str | None = None) -> Answer:
+    """The candidate named by `choose`, or else the recommended one."""
+    candidates = audit.candidates
+    if choose is not None:
+        picked = candidates[candidates["candidate"] == choose.strip().lower()]
+        if picked.empty:
+            first, last = candidates["candidate"].iloc[[0, -1]]
+            raise InputError(
+                f"There is no candidate {choose!r}. Choose from {first} to {last}, "
+                "which candidates.csv describes."
+            )
+    else:
+        flag = "recommended" if candidates["recommended"].any() else "composite_winner"
+        picked = candidates[candidates[flag]]
+    figures = json.loads(picked.iloc[0].to_json(double_precision=15))
+    verdict, reason = figures["verdict"], figures["reason"]
+    if choose is None and not figures["recommended"]:
+        verdict, reason = "none", _why_none(candidates, figures)
+    name = figures["candidate"]
+    recipe, labels = read_recipe(figures["recipe"]), audit.labels[name].rename("cluster")
+    return Answer(name, verdict, reason, recipe, labels, choose is not None, figures)
+
+
+def recommend(candidates: pd.DataFrame) -> str | None:
+    """The `distinct` candidate with the most groups, if it explains half of what the best does.
+
+    Otherwise the smallest K among passing candidates that explain within a tenth of the best, and
+    None if nothing passes.
+    """
+    passing = candidates[candidates["verdict"].isin(PASSING)]
+    if passing.empty:
+        return None
+    best = passing["explained"].max()
+    shortfall = best - passing["explained"]
+    distinct = passing[
+        (passing["verdict"] == "distinct")
+        & (shortfall <= (1 - LEAST_SHARE_OF_BEST_IF_DISTINCT) * abs(best))
+    ]
+    if not distinct.empty:
+        # These are nearly one partition, so take the one whose own labels are the cleanest.
+        return distinct.sort_values(["k", "cheap_explained"], ascending=False)["candidate"].iloc[0]
+    close = passing[shortfall <= (1 - LEAST_SHARE_OF_BEST) * abs(best)]
+    return close.sort_values(["k", "explained"], ascending=[True, False])["candidate"].iloc[0]
+
+
+def compare_answers(
+    candidates: pd.DataFrame, labels: pd.DataFrame, day_shapes: np.ndarray
+) -> pd.DataFrame:
+    """Add the recommendation, which candidates are one answer, and how their curves differ.
+
+    Distances are Euclidean, between clusters' mean days in units of each meter's mean load.
+    """
+    names = candidates["candidate"]
+    recommended = recommend(candidates)
+    table = candidates.assign(recommended=names == recommended)
+    same_as = _representatives(table, labels)
+    curves = {
+        name: group_means(day_shapes, labels[name].to_numpy() - 1, labels[name].max())
+        for name in names
+    }
+    return table.assign(
+        same_as=names.map(same_as).astype("str"),
+        is_answer=[same_as.get(name) == name for name in names],
+        mean_curve_distance=[pdist(curves[name]).mean() for name in names],
+        min_curve_distance=[pdist(curves[name]).min() for name in names],
+        distance_to_recommended=[
+            _distance(curves[name], curves[recommended]) if recommended else np.nan
+            for name in names
+        ],
+        ari_to_recommended=[
+            adjusted_rand(labels[name], labels[recommended]) if recommended else np.nan
+            for name in names
+        ],
+    )
+
+
+def _representatives(candidates: pd.DataFrame, labels: pd.DataFrame) -> dict[str, str]:
+    """For each passing candidate, the best one with the same partition."""
+    passing = candidates[candidates["verdict"].isin(PASSING)]
+    best_first = passing.sort_values(
+        ["recommended", "verdict", "explained"], ascending=[False, True, False]
+    )
+    same_as: dict[str, str] = {}
+    for name in best_first["candidate"]:
+        matches = (
+            other
+            for other in dict.fromkeys(same_as.values())
+            if same_partition(labels[name].to_numpy(), labels[other].to_numpy())
+        )
+        same_as[name] = next(matches, name)
+    return same_as
+
+
+def same_partition(a: np.ndarray, b: np.ndarray) -> bool:
+    return bool(a.max() == b.max() and adjusted_rand(a, b) >= SAME_PARTITION)
+
+
+def _distance(curves: np.ndarray, others: np.ndarray) -> float:
+    """The mean distance from a curve of either answer to the nearest curve of the other."""
+    distances = cdist(curves, others)
+    return float(np.concatenate([distances.min(axis=0), distances.min(axis=1)]).mean())
+
+
+def _why_none(candidates: pd.DataFrame, best: dict[str, Any]) -> str:
+    if len(candidates) == 1:
+        return f"The recipe did not pass the audit. {best['reason']}"
+    counts = candidates["verdict"].value_counts()
+    return (
+        f"None of the {len(candidates)} candidates passed the audit: "
+        f"{counts.get('unstable', 0)} changed when the meters were resampled, "
+        f"and {counts.get('artefact', 0)} only isolated a few odd meters."
+    )

@@ -1,0 +1,94 @@
+"""Fit a whole pipeline again on random halves of the rows, and compare what comes back."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from load_archetypes.validation.gap import Gap, Halving, gap_between, standardise
+from load_archetypes.validation.neighbours import (
+    label_by_centroid,
+    label_by_neighbours,
+    nearest_rows,
+)
+from load_archetypes.validation.resampling import best_jaccard, pair_agreement
+from load_archetypes.validation.use import Fold
+from load_archetypes.validation.verdict import Evidence
+
+Split = tuple[np.ndarray, np.ndarray]
+"""Row numbers to train on, and row numbers held out."""
+
+
+def half_splits(rows: int, halvings: int, seed: int) -> list[Split]:
+    """Two splits for each random halving, the second with the halves swapped."""
+    rng = np.random.default_rng([seed, rows])
+    splits: list[Split] = []
+    for _ in range(halvings):
+        a, b = np.array_split(rng.permutation(rows), 2)
+        splits += [(a, b), (b, a)]
+    return splits
+
+
+def carry_over(train_points: np.ndarray, labels: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Label `points` by centroids or by neighbours, whichever suits the training clusters better.
+
+    Neighbours blur a straight cut in many dimensions, and centroids cannot follow a curved one.
+    Either fault would be blamed on the clustering.
+    """
+    by_centroid = np.mean(label_by_centroid(train_points, labels, train_points) == labels)
+    if by_centroid < 1:
+        others = labels[nearest_rows(train_points, train_points, 6)[:, 1:]]
+        by_neighbours = np.mean((others == labels[:, None]).mean(axis=1) > 0.5)
+        if by_neighbours > by_centroid:
+            return label_by_neighbours(train_points, labels, points)
+    return label_by_centroid(train_points, labels, points)
+
+
+def weigh_refits(
+    space: np.ndarray, labels: np.ndarray, folds: Sequence[Fold | None], level: float
+) -> Evidence:
+    """The evidence about `labels` (0..K-1) from refits on `half_splits`.
+
+    A fold is None where that half could not be clustered, which counts as a failure to repeat.
+    Gaps are sought in `space`, which should be continuous and neither embedded nor ranked.
+    """
+    k = int(labels.max()) + 1
+    pairs = list(zip(folds[::2], folds[1::2], strict=True))
+    strengths = [
+        (
+            pair_agreement(first.train_labels, second.test_labels)
+            + pair_agreement(second.train_labels, first.test_labels)
+        )
+        / 2
+        if first and second
+        else 0.0
+        for first, second in pairs
+    ]
+    stabilities = [_jaccards(labels, fold) if fold else np.zeros(k) for fold in folds]
+    halvings = [[_renamed(fold, labels) for fold in pair if fold] for pair in pairs]
+    return Evidence(
+        sizes=np.bincount(labels),
+        prediction_strength=float(np.mean(strengths)),
+        stability=np.mean(stabilities, axis=0),
+        gaps=_gaps(standardise(space), halvings, k),
+        level=level,
+    )
+
+
+def _gaps(space: np.ndarray, halvings: Sequence[Halving], k: int) -> dict[tuple[int, int], Gap]:
+    return {(a, b): gap_between(space, halvings, a, b) for a in range(k) for b in range(a + 1, k)}
+
+
+def _jaccards(labels: np.ndarray, fold: Fold) -> np.ndarray:
+    rows = np.concatenate([fold.train, fold.test])
+    return best_jaccard(labels[rows], np.concatenate([fold.train_labels, fold.test_labels]))
+
+
+def _renamed(fold: Fold, labels: np.ndarray) -> Fold:
+    """The fold with each refitted cluster numbered as the one it matches, or -1 if none does."""
+    shared = np.zeros((fold.train_labels.max() + 1, labels.max() + 1))
+    np.add.at(shared, (fold.train_labels, labels[fold.train]), 1)
+    refitted, matched = linear_sum_assignment(shared, maximize=True)
+    names = np.full(len(shared), -1)
+    names[refitted] = matched
+    return Fold(fold.train, names[fold.train_labels], fold.test, names[fold.test_labels])

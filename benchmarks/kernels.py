@@ -1,9 +1,10 @@
 """Each of our own numerical routines against the libraries that could replace it.
 
-    python -m benchmarks.kernels [--rows 1284]
+    python -m benchmarks.kernels [--rows 1284] [--bootstrap]
 
 CPU milliseconds a fit on one thread, compilation aside, on simulated overlapping groups.
-fastcluster is timed too if it is installed.
+Most of a study's fits are of bootstraps, which `--bootstrap` draws. fastcluster is timed too
+if it is installed.
 """
 
 import argparse
@@ -98,11 +99,15 @@ def contests(x: np.ndarray) -> dict[str, dict[str, Callable[[], object]]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1284)
-    rows = parser.parse_args().rows
+    parser.add_argument("--bootstrap", action="store_true")
+    arguments = parser.parse_args()
+    rows = arguments.rows
     warnings.simplefilter("ignore")
     print(f"{'routine':10}{'columns':>8}{'ours, ms':>10}{'library, ms':>13}{'ratio':>7}  quickest")
     for columns in (2, 24, 264):
         x = datasets.make_blobs(rows, columns, centers=4, cluster_std=6, random_state=0)[0]
+        if arguments.bootstrap:
+            x = np.random.default_rng(0).choice(x, rows)
         for name, rivals in contests(x).items():
             with one_thread():
                 times = {rival: milliseconds(call) for rival, call in rivals.items()}

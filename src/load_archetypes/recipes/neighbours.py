@@ -1,6 +1,7 @@
 """Exact nearest neighbours, and the distinct rows of a table."""
 
 import numpy as np
+from numba import njit
 from scipy.spatial import KDTree
 
 _TREE_COLUMNS = 5
@@ -38,16 +39,30 @@ def _by_products(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray
     ones = np.ones(len(points))
     left = np.column_stack([-2 * centred, norms, ones])
     right = np.vstack([centred.T, ones, norms])
-    indices = np.empty((len(points), count), np.int64)
-    squares = np.empty((len(points), count))
+    indices = np.zeros((len(points), count), np.int64)
+    squares = np.full((len(points), count), np.inf)
     step = max(_BLOCK_CELLS // len(points), 64)
     for start in range(0, len(points), step):
         block = left[start : start + step] @ right
-        rows = np.arange(len(block))[:, None]
-        block[rows, start + rows] = np.inf
-        nearest = np.argpartition(block, count - 1, axis=1)[:, :count]
-        nearest = nearest[rows, np.argsort(block[rows, nearest], axis=1)]
-        indices[start : start + step], squares[start : start + step] = nearest, block[rows, nearest]
+        _keep_least(block, start, indices, squares)
     # What is left of the distance between copies is rounding.
     squares[squares < 1e-14 * norms[:, None]] = 0
     return indices, np.sqrt(squares)
+
+
+@njit(cache=True)
+def _keep_least(block: np.ndarray, start: int, indices: np.ndarray, squares: np.ndarray) -> None:
+    """Insert each row of `block` into its sorted list; most entries fail the one comparison."""
+    last = squares.shape[1] - 1
+    for row in range(start, start + len(block)):
+        offered, kept, names = block[row - start], squares[row], indices[row]
+        offered[row], bar = np.inf, np.inf
+        for other in range(len(offered)):
+            square = offered[other]
+            if square < bar:
+                place = last
+                while place > 0 and kept[place - 1] > square:
+                    kept[place], names[place] = kept[place - 1], names[place - 1]
+                    place -= 1
+                kept[place], names[place] = square, other
+                bar = kept[last]

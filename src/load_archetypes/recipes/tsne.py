@@ -133,5 +133,5 @@ def _forces(layout: np.ndarray, joint: np.ndarray, pull: np.ndarray, push: np.nd
         pull[1, i] += pull_y
         push[0, i] += push_x
         push[1, i] += push_y
-        normaliser += 2 * total
+        normaliser += 2 * float(total)
     return normaliser

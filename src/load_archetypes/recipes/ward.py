@@ -38,19 +38,17 @@ def _merges(columns: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndar
         while True:
             a = chain[length - 1]
             _rises(columns, sizes, a, rises[:live])
+            b = _least(rises[:live])
             # Ties go to the previous link, or the chain could circle.
-            b = chain[length - 2] if length > 1 else a
-            least = rises[b]
-            for i in range(live):
-                if rises[i] < least:
-                    b, least = i, rises[i]
-            if length > 1 and b == chain[length - 2]:
+            if length > 1 and rises[chain[length - 2]] == rises[b]:
+                b = chain[length - 2]
                 break
             chain[length] = b
             length += 1
         length -= 2
+        costs[merge] = rises[b]
         a, b, last = min(a, b), max(a, b), live - 1
-        kept[merge], absorbed[merge], costs[merge] = names[a], names[b], least
+        kept[merge], absorbed[merge] = names[a], names[b]
         sizes[a] += sizes[b]
         for j in range(width):
             columns[j, a] += (columns[j, b] - columns[j, a]) * sizes[b] / sizes[a]
@@ -66,7 +64,13 @@ def _merges(columns: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndar
 def _rises(columns: np.ndarray, sizes: np.ndarray, a: int, rises: np.ndarray) -> None:
     """The cost of merging `a` with each live cluster. No fastmath: it must be symmetric."""
     rises[:] = 0.0
-    for j in range(len(columns)):
+    singly = len(columns) % 4
+    for j in range(singly, len(columns), 4):  # four columns a pass: a quarter of the stores
+        p, q, r, s = columns[j], columns[j + 1], columns[j + 2], columns[j + 3]
+        pa, qa, ra, sa = p[a], q[a], r[a], s[a]
+        for i in range(len(rises)):
+            rises[i] += (p[i] - pa) ** 2 + (q[i] - qa) ** 2 + (r[i] - ra) ** 2 + (s[i] - sa) ** 2
+    for j in range(singly):
         column, own = columns[j], columns[j, a]
         for i in range(len(rises)):
             rises[i] += (column[i] - own) ** 2
@@ -74,3 +78,15 @@ def _rises(columns: np.ndarray, sizes: np.ndarray, a: int, rises: np.ndarray) ->
     for i in range(len(rises)):
         rises[i] *= size * sizes[i] / (size + sizes[i])
     rises[a] = np.inf
+
+
+@njit(cache=True)
+def _least(values: np.ndarray) -> int:
+    """argmin, vectorised: floats that are not negative are ordered as their bits are."""
+    bits = values.view(np.int64)
+    least, where = bits[0], 0
+    for i in range(len(bits)):
+        least = min(least, bits[i])
+    for i in range(len(bits)):
+        where = max(where, i if bits[i] == least else 0)
+    return where

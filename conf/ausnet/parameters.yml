@@ -1,0 +1,4 @@
+source: ausnet
+
+transfer:
+  to: [london, goiener]

@@ -1,0 +1,4 @@
+source: goiener
+
+transfer:
+  to: [london, ausnet]

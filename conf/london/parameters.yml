@@ -1,0 +1,4 @@
+source: london
+
+transfer:
+  to: [ausnet, goiener]

@@ -1,0 +1,1 @@
+"""What each subcommand does. cli.py imports these only once the arguments are parsed."""

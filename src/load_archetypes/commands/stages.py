@@ -1,0 +1,74 @@
+"""The subcommands that run stages: a thin front on the Kedro session."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import load_archetypes
+from load_archetypes.commands.arguments import absolute, parameters_of, parameters_of_study
+from load_archetypes.parameters import merged
+from load_archetypes.plain_errors import plain_errors
+
+
+@plain_errors()
+def run_study(source: str, out: Path, given: dict[str, Any]) -> None:
+    """Every stage but transfer, on a user's files."""
+    run_stages(out, parameters_of(given) | {"source": absolute(source)})
+
+
+@plain_errors()
+def run_inspect(source: str, out: Path, given: dict[str, Any]) -> None:
+    """Ingestion alone."""
+    run_stages(out, parameters_of(given) | {"source": absolute(source)}, "ingestion")
+
+
+@plain_errors()
+def run_demo(out: Path, given: dict[str, Any]) -> None:
+    """Every stage but transfer, on the simulated population."""
+    run_stages(out, parameters_of(given) | {"source": "demo"})
+
+
+@plain_errors()
+def run_transfer(folder: Path, source: str, given: dict[str, Any]) -> None:
+    """Transfer a finished study's answers to a user's files."""
+    values = parameters_of(given)
+    # Here these describe the other population; the study's own stay as they were.
+    other = {key: values.pop(key) for key in ("reading", "features", "population") if key in values}
+    change_answer(folder, values)
+    study = parameters_of_study(folder)
+    study["transfer"] = {"to": [], "source": absolute(source), **other}
+    run_stages(folder, merged(study, values), "transfer")
+
+
+def change_answer(folder: Path, values: dict[str, Any]) -> None:
+    """Make the candidate that `values` chooses, if any, the answer of the study in `folder`."""
+    if "choose" in values:
+        own = {key: values[key] for key in values.keys() & {"choose", "workers", "scheduler"}}
+        stages = ("audit", "importance", "ablation", "report")
+        run_stages(folder, parameters_of_study(folder) | own, *stages)
+
+
+def run_stages(folder: Path, parameters: dict[str, Any], *stages: str) -> None:
+    """Run what is not current of `stages` (by default the whole study) in `folder`."""
+    conf = _conf_folder()
+    # Kedro sets up logging as it is imported.
+    os.environ.setdefault("KEDRO_LOGGING_CONFIG", str(conf / "logging_command.yml"))
+    from kedro.framework.project import configure_project
+
+    from load_archetypes.runs.session import StudySession
+
+    configure_project(load_archetypes.__name__)
+    with StudySession.create(
+        project_path=absolute(folder),
+        conf_source=str(conf),
+        env="base",
+        runtime_params=parameters | {"folder": "."},
+    ) as session:
+        assert isinstance(session, StudySession)
+        session.run(list(stages), skip_current=True)
+
+
+def _conf_folder() -> Path:
+    """conf/ is inside an installed package, and beside src/ in a checkout."""
+    package = Path(load_archetypes.__file__).parent
+    return package / "conf" if (package / "conf").is_dir() else package.parents[1] / "conf"

@@ -1,0 +1,1 @@
+"""Kedro datasets for what is particular to a study."""

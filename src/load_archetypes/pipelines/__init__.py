@@ -1,0 +1,1 @@
+"""One Kedro pipeline for each stage of a study."""

@@ -1,0 +1,66 @@
+"""Nodes of the audit stage."""
+
+from typing import Any
+
+import pandas as pd
+
+from load_archetypes.archetypes.assignment import Assigner
+from load_archetypes.archetypes.assignment_population import label_population
+from load_archetypes.archetypes.names import name_clusters
+from load_archetypes.datasets.workspace import Workspace
+from load_archetypes.features.table import Features
+from load_archetypes.recipes.recipe import Recipe
+from load_archetypes.study.answers import Answer, choose_answer
+from load_archetypes.study.audit import audit_recipes, audit_study
+from load_archetypes.study.audit_parameters import AuditParameters
+from load_archetypes.study.audit_result import Audit
+from load_archetypes.study.confirm import confirm_answer
+
+
+def audit_candidates(
+    sample: Features,
+    trials: pd.DataFrame,
+    recipe: dict[str, Any] | None,
+    parameters: AuditParameters,
+    seed: int,
+    workspace: Workspace,
+) -> Audit:
+    """Audit the search's shortlist, or only the recipe that the user wrote."""
+    evaluator = workspace.evaluator(sample)
+    if recipe is not None:
+        return audit_recipes(evaluator, [Recipe.from_dict(recipe)], parameters, seed)
+    return audit_study(evaluator, trials, parameters, seed)
+
+
+def tabulate_evidence(audit: Audit) -> tuple[pd.DataFrame, ...]:
+    """The tables of trials, candidates, their clusters, and the gaps between those."""
+    return audit.trials, audit.candidates, audit.clusters, audit.gaps
+
+
+def settle_answer(audit: Audit, choose: str | None) -> Answer:
+    """The recommended candidate, or the one that the user chose."""
+    return choose_answer(audit, choose)
+
+
+def label_meters(
+    answer: Answer, sample: Features, features: Features, meters: pd.DataFrame, seed: int
+) -> tuple[Assigner, pd.DataFrame]:
+    """Name the clusters and label every meter, those outside the sample too."""
+    names = name_clusters(sample, answer.labels)
+    assigner = Assigner.fit(sample, answer.recipe, answer.labels, names, seed)
+    assignments = label_population(assigner, features, meters)
+    return assigner.remembering(assignments), assignments
+
+
+def confirm_on_second_sample(
+    answer: Answer,
+    sample: Features,
+    features: Features,
+    parameters: AuditParameters,
+    seed: int,
+    workspace: Workspace,
+) -> pd.DataFrame:
+    """Check the answer on other meters; an empty table if the sample was the whole population."""
+    if len(sample) == len(features):
+        return pd.DataFrame()
+    return confirm_answer(workspace.evaluator(sample), features, answer.recipe, parameters, seed)

@@ -1,0 +1,60 @@
+"""summary.json: the answer for programs, and what is needed to repeat it."""
+
+import json
+import platform
+from importlib.metadata import version
+from typing import Any
+
+import pandas as pd
+from pydantic_core import to_jsonable_python
+
+from load_archetypes import __version__
+from load_archetypes.meters.store import Readings
+from load_archetypes.study.answers import Answer
+
+FORMAT_VERSION = 1
+# The libraries whose arithmetic can change a result.
+LIBRARIES = (
+    "numpy", "scipy", "pandas", "numba", "scikit-learn",
+    "umap-learn", "pacmap", "opentsne", "optuna",
+)  # fmt: skip
+
+
+def summarise(
+    answer: Answer,
+    readings: Readings,
+    assignments: pd.DataFrame,
+    confirmation: pd.DataFrame,
+    population: str,
+    seed: int,
+    **parameters: Any,
+) -> dict[str, Any]:
+    """The verdict, the recipe and its audit figures. It names no meter and no path."""
+    clusters = assignments.groupby(["cluster", "name"]).size().reset_index(name="meters")
+    labelled = int(clusters["meters"].sum())
+    return {
+        "format_version": FORMAT_VERSION,
+        "population": population,
+        "simulated": readings.simulated,
+        "verdict": answer.verdict,
+        "usable": answer.usable,
+        "reason": answer.reason,
+        "k": answer.k,
+        "candidate": answer.candidate,
+        "chosen_by_user": answer.chosen_by_user,
+        "recipe": answer.recipe.to_dict(),
+        "description": answer.recipe.describe(),
+        "clusters": _records(clusters),
+        "meters": {"read": len(assignments), "kept": labelled, "studied": len(answer.labels)},
+        "figures": answer.figures,
+        "second_sample": next(iter(_records(confirmation)), None),
+        "seed": seed,
+        "input_fingerprint": readings.fingerprint,
+        "versions": {"load-archetypes": __version__, "python": platform.python_version()}
+        | {name: version(name) for name in LIBRARIES},
+        "parameters": to_jsonable_python(parameters),
+    }
+
+
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return json.loads(table.to_json(orient="records"))

@@ -1,0 +1,20 @@
+"""Nodes of the features stage."""
+
+from load_archetypes.datasets.workspace import Workspace
+from load_archetypes.features.extract import extract_features
+from load_archetypes.features.parameters import FeatureParameters
+from load_archetypes.features.table import Features
+from load_archetypes.meters.parameters import QualityParameters
+from load_archetypes.meters.quality import require_population
+from load_archetypes.meters.store import Readings
+
+
+def compute_features(
+    readings: Readings,
+    quality: QualityParameters,
+    parameters: FeatureParameters,
+    workspace: Workspace,
+) -> Features:
+    """Every feature set, once it is known that the readings are enough for a study."""
+    require_population(readings, quality)
+    return extract_features(readings, parameters, workspace.workers)

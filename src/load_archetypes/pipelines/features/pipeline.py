@@ -1,0 +1,9 @@
+from kedro.pipeline import Pipeline
+
+from load_archetypes.pipelines.features import nodes
+from load_archetypes.pipelines.wiring import step
+
+
+def create_pipeline() -> Pipeline:
+    inputs = ["readings", "params:quality", "params:features", "workspace"]
+    return Pipeline([step(nodes.compute_features, inputs, "features")])

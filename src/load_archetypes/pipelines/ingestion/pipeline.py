@@ -1,0 +1,13 @@
+from kedro.pipeline import Pipeline
+
+from load_archetypes.pipelines.ingestion import nodes
+from load_archetypes.pipelines.wiring import step
+
+
+def create_pipeline() -> Pipeline:
+    return Pipeline(
+        [
+            step(nodes.ingest_readings, ["source", "params:quality", "workspace"], "readings"),
+            step(nodes.list_meters, "readings", "meters"),
+        ]
+    )

@@ -1,0 +1,101 @@
+"""Nodes of the report stage."""
+
+import logging
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from load_archetypes.archetypes.assignment import Assigner
+from load_archetypes.archetypes.attribute_effects import AttributeComparison, compare_attributes
+from load_archetypes.archetypes.attributes import read_attributes
+from load_archetypes.archetypes.cluster_profiles import ClusterProfiles
+from load_archetypes.archetypes.parameters import AttributeParameters
+from load_archetypes.archetypes.profiles import describe_clusters
+from load_archetypes.datasets.workspace import Workspace
+from load_archetypes.features.table import Features
+from load_archetypes.meters.store import Readings
+from load_archetypes.spreadsheet import to_workbook_bytes
+from load_archetypes.study.answers import Answer
+from load_archetypes.study.audit_result import Audit
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+logger = logging.getLogger(__name__)
+
+
+def join_attributes(file: AttributeParameters, readings: Readings) -> pd.DataFrame:
+    """The attributes by meter, if any. It needs only the readings, so a bad file fails early."""
+    return read_attributes(file, readings.meters["meter_id"]) if file.file else pd.DataFrame()
+
+
+def profile_clusters(
+    readings: Readings,
+    assignments: pd.DataFrame,
+    country: str | None,
+    seed: int,
+    workspace: Workspace,
+) -> ClusterProfiles:
+    """Each cluster's typical and peak load, from all of its meters."""
+    return describe_clusters(readings, assignments, country, workspace.workers, seed)
+
+
+def export_profiles(profiles: ClusterProfiles) -> dict[str, str]:
+    """The profiles as CSV, and as load shapes for power-flow tools."""
+    return profiles.files()
+
+
+def export_workbook(assignments: pd.DataFrame, meters: pd.DataFrame) -> dict[str, bytes]:
+    """The tables of meters as a workbook, where an id such as 007 stays text."""
+    return {"assignments.xlsx": to_workbook_bytes({"assignments": assignments, "meters": meters})}
+
+
+def draw_figures(profiles: ClusterProfiles, trials: pd.DataFrame) -> tuple["Figure", ...]:
+    """The report's main figures, for Kedro-Viz and notebooks."""
+    from load_archetypes.report import load_figures, search_figures
+
+    return (
+        load_figures.daily_curves(profiles),
+        load_figures.seasonal_curves(profiles),
+        load_figures.diversity_curves(profiles),
+        search_figures.pareto_front(trials),
+    )
+
+
+def write_report(
+    summary: dict[str, Any],
+    readings: Readings,
+    sample: Features,
+    audit: Audit,
+    answer: Answer,
+    assigner: Assigner,
+    assignments: pd.DataFrame,
+    profiles: ClusterProfiles,
+    attributes: pd.DataFrame,
+    attribute_file: AttributeParameters,
+    **tables: pd.DataFrame,
+) -> tuple[dict[str, str], dict[str, str]]:
+    """The page, and the tables behind its section on attributes."""
+    from load_archetypes.report.page import render_report
+    from load_archetypes.report.results import StudyResults
+
+    comparison: AttributeComparison | None = None
+    if len(attributes):
+        comparison = compare_attributes(attributes, assignments, attribute_file, summary["seed"])
+        for warning in comparison.warnings:
+            logger.warning("Warning: %s", warning)
+    results = StudyResults(
+        population=summary["population"],
+        readings=readings,
+        features=sample,
+        audit=audit,
+        answer=answer,
+        assignments=assignments,
+        profiles=profiles,
+        held_out=assigner.held_out,
+        repeat={key: summary[key] for key in ("seed", "versions", "parameters")}
+        | {"fingerprint": summary["input_fingerprint"]},
+        attributes=comparison,
+        tables={name: table for name, table in tables.items() if len(table)},
+    )
+    return {"report.html": render_report(results)}, comparison.files() if comparison else {}

@@ -1,0 +1,32 @@
+from kedro.pipeline import Pipeline
+
+from load_archetypes.pipelines.report import nodes
+from load_archetypes.pipelines.wiring import step
+
+_FIGURES = ["daily_curves", "seasonal_curves", "diversity_curves", "pareto_front"]
+_REPORTED = (
+    "summary", "readings", "sample", "audit", "answer", "assigner", "assignments", "profiles",
+    "attributes", "attribute_file", "confirmation", "importance", "ablation", "comparison",
+    "dimensionality", "distance", "transfer",
+)  # fmt: skip
+
+
+def create_pipeline() -> Pipeline:
+    return Pipeline(
+        [
+            step(nodes.join_attributes, ["attribute_file", "readings"], "attributes"),
+            step(
+                nodes.profile_clusters,
+                ["readings", "assignments", "params:features.country", "params:seed", "workspace"],
+                "profiles",
+            ),
+            step(nodes.export_profiles, "profiles", "profile_files"),
+            step(nodes.export_workbook, ["assignments", "meters"], "workbook"),
+            step(nodes.draw_figures, ["profiles", "trials"], _FIGURES),
+            step(
+                nodes.write_report,
+                {name: name for name in _REPORTED},
+                ["report", "attribute_tables"],
+            ),
+        ]
+    )

@@ -1,0 +1,30 @@
+"""Nodes of the search stage."""
+
+from typing import Any
+
+import pandas as pd
+
+from load_archetypes.datasets.workspace import Workspace
+from load_archetypes.features.table import Features
+from load_archetypes.recipes.recipe import Recipe
+from load_archetypes.study.parameters import SearchParameters
+from load_archetypes.study.search import run_search, trials_of
+
+
+def draw_sample(features: Features, max_meters: int, seed: int) -> Features:
+    """The meters that are searched and audited: all of them, up to `max_meters`."""
+    return features.sample(max_meters, seed)
+
+
+def score_recipes(
+    sample: Features,
+    recipe: dict[str, Any] | None,
+    parameters: SearchParameters,
+    seed: int,
+    workspace: Workspace,
+) -> pd.DataFrame:
+    """The trials of a search, or the one trial of a recipe that the user wrote."""
+    evaluator = workspace.evaluator(sample)
+    if recipe is not None:
+        return trials_of(evaluator, [Recipe.from_dict(recipe)], seed)
+    return run_search(evaluator, parameters, seed, workspace.search_folder, workspace.on_generation)

@@ -1,0 +1,49 @@
+from functools import partial, update_wrapper
+
+from kedro.pipeline import Pipeline
+
+from load_archetypes.pipelines import features, ingestion
+from load_archetypes.pipelines.transfer import nodes
+from load_archetypes.pipelines.wiring import step
+
+# A run visits those of them that the `transfer` parameters name.
+NAMESPACES = ("london", "ausnet", "goiener", "simulated", "files")
+_AUDITING = ["params:search.max_meters", "params:audit", "params:seed"]
+
+
+def create_pipeline() -> Pipeline:
+    audits = [f"{name}.transfer" for name in NAMESPACES]
+    ablations = [f"{name}.transfer_ablation" for name in NAMESPACES]
+    return Pipeline(
+        [
+            step(nodes.list_answers, ["audit", "answer"], "passing_answers"),
+            *map(_visit, NAMESPACES),
+            step(
+                nodes.tabulate_transfer,
+                ["audit", "passing_answers", "params:population", *audits],
+                "transfer",
+            ),
+            step(nodes.stack_tables, ablations, "transfer_ablation"),
+        ]
+    )
+
+
+def _visit(namespace: str) -> Pipeline:
+    """A copy of ingestion and features for one population, and the answers' audit on it."""
+    inputs = ["features", "passing_answers", *_AUDITING, "workspace"]
+    outputs = ["transfer", "transfer_ablation"]
+    shared = {name: name for name in ["params:quality", *_AUDITING]}
+    if namespace == "files":
+        name = "params:transfer.population"
+        refit = step(nodes.refit_and_audit, [name, *inputs], outputs)
+        shared[name] = name
+    else:
+        named = update_wrapper(partial(nodes.refit_and_audit, namespace), nodes.refit_and_audit)
+        del named.__wrapped__  # or Kedro would expect the first argument still
+        refit = step(named, inputs, outputs)
+    return Pipeline(
+        [ingestion.create_pipeline().to_outputs("readings"), features.create_pipeline(), refit],
+        namespace=namespace,
+        inputs={"passing_answers", "workspace"},
+        parameters=shared | {"params:features": "params:transfer.features"},
+    )

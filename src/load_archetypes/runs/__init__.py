@@ -1,0 +1,1 @@
+"""What surrounds a Kedro run: configuration, the lock, staleness and publishing."""

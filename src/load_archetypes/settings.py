@@ -1,0 +1,23 @@
+"""Kedro's project settings."""
+
+import os
+import warnings
+
+from load_archetypes.runs.configuration import StudyConfigLoader, StudyContext
+from load_archetypes.runs.session import StudySession
+
+# Meter data is personal: nothing about a run leaves the machine.
+os.environ["KEDRO_DISABLE_TELEMETRY"] = "true"
+DISABLE_HOOKS_FOR_PLUGINS = ("kedro-telemetry", "kedro-viz")
+
+# Kedro 1.7 calls deprecated parts of OmegaConf and pydantic, which no user can act on.
+warnings.filterwarnings("ignore", module=r"kedro\.(config|validation)\.")
+
+SESSION_CLASS = StudySession
+CONTEXT_CLASS = StudyContext
+CONFIG_LOADER_CLASS = StudyConfigLoader
+CONFIG_LOADER_ARGS = {
+    "base_env": "base",
+    "default_run_env": "local",
+    "merge_strategy": {"parameters": "soft"},
+}

@@ -28,8 +28,9 @@ def test_planted_groups_are_found_again_and_arbitrary_slices_are_not():
 def test_a_group_that_the_sample_lacks_shows_as_disagreement():
     everyone = planted(400)
     without_noon_peaks = everyone.take(everyone.table.index[:320:2])
-    row = confirmed(everyone, without_noon_peaks, replace(PLAIN, k=2))
-    assert row["ari"] < 0.8
+    row = confirmed(everyone, without_noon_peaks, replace(PLAIN, clusterer="dbscan"))
+    assert row[["k", "second_k"]].tolist() == [2, 3]
+    assert row["agreement"] < 0.8
 
 
 @pytest.mark.parametrize(("size", "note"), [(90, "Every meter"), (80, "Too few")])

@@ -141,6 +141,10 @@ def test_thirty_meters_with_k_up_to_twelve(tmp_path):
 def test_written_recipes_give_the_same_table_with_no_search(finished):
     evaluator = Evaluator(planted(60), Workers())
     assert list(trials_of(evaluator, [PLAIN], 0)) == list(finished[1])
+    shape = replace(PLAIN, feature_set="shape", weights=(("peak_hour", 0),))
+    declared = {"peak_hour": 2, "load_factor": 3, "total_kwh": 4}
+    (recipe,) = trials_of(evaluator, [shape], 0, declared)["recipe"]
+    assert json.loads(recipe)["weights"] == {"peak_hour": 0, "load_factor": 3}
     with pytest.raises(InputError, match="no feature set named 'shapes'"):
         trials_of(evaluator, [replace(PLAIN, feature_set="shapes")], 0)
     with pytest.raises(InputError, match="not a feature column"):

@@ -4,8 +4,9 @@ import json
 import sys
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,7 @@ from load_archetypes.recipes.recipe import Recipe
 from load_archetypes.study.evaluate import Evaluator
 from load_archetypes.study.evaluation import SCORES, Evaluation
 from load_archetypes.study.parameters import SearchParameters
-from load_archetypes.study.space import check_weights, distributions, recipe_at
+from load_archetypes.study.space import check_weights, distributions, recipe_at, weights_within
 from load_archetypes.validation.composite import pareto_front
 
 if TYPE_CHECKING:
@@ -73,12 +74,24 @@ def run_search(
     return _table(evaluations)
 
 
-def trials_of(evaluator: Evaluator, recipes: Iterable[Recipe], seed: int) -> pd.DataFrame:
-    """The table that `run_search` returns, for recipes that were written down instead."""
-    recipes = list(recipes)
+def trials_of(
+    evaluator: Evaluator,
+    recipes: Iterable[Recipe],
+    seed: int,
+    weights: Mapping[str, float] | None = None,
+) -> pd.DataFrame:
+    """The table that `run_search` returns, for recipes that were written down instead.
+
+    The study's declared `weights` apply to the columns that a recipe does not weight itself.
+    """
+    features, declared = evaluator.features, weights or {}
+    check_weights(declared, list(features.table.columns))
+    weighted = []
     for recipe in recipes:
         check_recipe(evaluator, recipe)
-    return _table(evaluator.evaluate(recipes, seed))
+        inherited = weights_within(features, recipe.feature_set, declared)
+        weighted.append(replace(recipe, weights=(*inherited, *recipe.weights)))
+    return _table(evaluator.evaluate(weighted, seed))
 
 
 def check_recipe(evaluator: Evaluator, recipe: Recipe) -> None:
@@ -153,7 +166,7 @@ def _studies(folder: Path, seed: int) -> Iterator[tuple["optuna.Study", "optuna.
     for left_by_a_killed_search in folder.glob(f"{unfinished.name}*"):
         left_by_a_killed_search.unlink()
     backend = JournalFileBackend(str(unfinished), JournalFileOpenLock(str(unfinished)))
-    directions = ["maximize"] * len(OBJECTIVES)
+    directions = [optuna.study.StudyDirection.MAXIMIZE] * len(OBJECTIVES)
     with quiet_optuna():
         sampler = optuna.samplers.NSGAIISampler(population_size=GENERATION, seed=seed)
         on_disk = optuna.create_study(

@@ -4,12 +4,12 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from load_archetypes.meters.ingest import ingest
 
 from load_archetypes.archetypes import profiles as profiles_module
 from load_archetypes.archetypes.cluster_profiles import ClusterProfiles
 from load_archetypes.archetypes.diversity import after_diversity_peaks
 from load_archetypes.archetypes.profiles import describe_clusters
+from load_archetypes.meters.ingest import ingest
 from load_archetypes.meters.parameters import QualityParameters
 from load_archetypes.meters.source import ArraySource
 from load_archetypes.workers import Workers

@@ -7,7 +7,6 @@ import plotly.graph_objects as go
 
 from load_archetypes.report.disclosure import sizes_text
 from load_archetypes.report.evidence_figures import flow_between, gap_picture
-from load_archetypes.report.formats import p_value
 from load_archetypes.report.results import StudyResults
 from load_archetypes.validation.indices import adjusted_rand
 
@@ -74,5 +73,5 @@ def flows(results: StudyResults, rows: list[dict[str, Any]]) -> dict[str, go.Fig
 
 def _finding(gap: Any) -> str:
     if gap.has_gap:
-        return f"a gap (p {'' if gap.p_value <= 0.001 else '= '}{p_value(gap.p_value)})"
-    return "joined through another cluster" if gap.bridged else "no gap found"
+        return "a gap"
+    return "no gap where they come closest" if gap.bridged else "no clear gap"

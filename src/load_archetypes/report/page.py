@@ -18,7 +18,7 @@ from load_archetypes.report.results import StudyResults
 from load_archetypes.report.search_figures import pareto_front
 from load_archetypes.report.search_tables import search_tables
 from load_archetypes.report.style import colour
-from load_archetypes.validation.verdict import LEAST_PREDICTION_STRENGTH, LEAST_STABILITY
+from load_archetypes.validation.verdict import LEAST_PREDICTION_STRENGTH, LEAST_STABILITY, PASSING
 
 GROUP_SIZES = (1, 2, 5, 10, 20, 50, 100, 200)
 
@@ -136,7 +136,7 @@ def _evidence(results: StudyResults, shown: list[int]) -> dict[str, Any]:
     second = next((r for r in confirmation if r["sample_meters"] < r["population_meters"]), None)
     return {
         "answer": answer,
-        "passed": answer.verdict in wording.PASSING,
+        "passed": answer.verdict in PASSING,
         "figures_of_answer": figures,
         "apart": apart,
         "stabilities": clusters.to_dict("records"),

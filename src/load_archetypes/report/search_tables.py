@@ -9,6 +9,7 @@ from load_archetypes.report.disclosure import Counts, sizes_text
 from load_archetypes.report.formats import DASH, explained, is_known, number, percent, score
 from load_archetypes.report.results import StudyResults
 from load_archetypes.report.tables import Table, table, text, yes_or_no
+from load_archetypes.study.audit_result import read_recipe
 
 CHOICES = {
     "feature_set": "Feature set",
@@ -81,7 +82,7 @@ def _importance(frame: pd.DataFrame) -> list[dict[str, Any]]:
     ]
 
 
-def _ablation(frame: pd.DataFrame) -> dict[str, Table]:
+def _ablation(frame: pd.DataFrame) -> dict[str, Any]:
     cells = frame.copy()
     for measure in MEASURES:
         write = explained if measure == "cheap_explained" else number
@@ -94,9 +95,13 @@ def _ablation(frame: pd.DataFrame) -> dict[str, Table]:
         "k": ("Clusters", whole),
         "smallest_cluster": ("Smallest cluster", _meters),
     } | {measure: (title, str) for measure, title in MEASURES.items()}
+    recipe = read_recipe(frame.loc[frame["unchanged"], "recipe"].iloc[0])
     return {
-        CHOICES.get(axis, axis): table(rows, columns, marked="unchanged")
-        for axis, rows in cells.groupby("axis", sort=False)
+        "recipe": recipe.describe(),
+        "axes": {
+            CHOICES.get(axis, axis): table(rows, columns, marked="unchanged")
+            for axis, rows in cells.groupby("axis", sort=False)
+        },
     }
 
 

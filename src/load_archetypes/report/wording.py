@@ -6,9 +6,8 @@ from typing import Any
 import pandas as pd
 
 from load_archetypes.report.formats import explained, is_known, listed, percent, score
-from load_archetypes.validation.verdict import LEAST_PREDICTION_STRENGTH, LEAST_STABILITY
+from load_archetypes.validation.verdict import LEAST_PREDICTION_STRENGTH, LEAST_STABILITY, PASSING
 
-PASSING = ("distinct", "segments")
 RULES = {"consumption": "total consumption", "peak_time": "peak time"}
 NUMBER_WORDS = "no one two three four five six seven eight nine ten eleven twelve"
 
@@ -85,6 +84,8 @@ def second_sample_notices(verdict: str, second: Figures | None) -> list[str]:
     """A warning for the first screen, if other meters did not bear the answer out."""
     if verdict not in PASSING or not second or not second["second_sample_meters"]:
         return []
+    if not is_known(second["second_verdict"]):
+        return ["On a second sample of other meters, the recipe gave no usable clustering."]
     if second["second_verdict"] == verdict and second["weakest_jaccard"] >= LEAST_STABILITY:
         return []
     return [
@@ -181,9 +182,9 @@ def _gaps(gaps: pd.DataFrame) -> tuple[str, str]:
     if found:
         return "Partly", (
             f"Few meters lie between {found} of the {len(gaps)} pairs of clusters. "
-            "Between the others, no gap was found."
+            "Between the others, no clear gap was found."
         )
-    return "No", "No gap was found between the clusters. That is usual for real customers."
+    return "No", "No clear gap was found between the clusters. That is usual for real customers."
 
 
 def _beats_rules(f: Figures) -> tuple[str, str]:

@@ -1,0 +1,48 @@
+"""How the files were read, and what was set aside or repaired."""
+
+from typing import Any
+
+from load_archetypes.meters.describe import REPAIRS, reading_lines
+from load_archetypes.meters.quality import count_reasons
+from load_archetypes.report.disclosure import Counts
+from load_archetypes.report.results import StudyResults
+
+# The other lines hold exact counts of meters, from which a hidden count could be worked out.
+PUBLISHED_LINES = (
+    "Source",
+    "Layout",
+    "Columns",
+    "Rows",
+    "Unit",
+    "Step",
+    "Stamps",
+    "Clock",
+    "Window",
+)
+REASONS = {
+    "dead": "dead (nearly every reading is zero)",
+    "constant": "constant (every reading is the same)",
+    "thin coverage": "too many readings missing",
+    "extreme": "far larger than the median meter",
+}
+
+
+def data_quality(results: StudyResults) -> dict[str, Any]:
+    readings, summary = results.readings, results.profiles.summary
+    facts, count = readings.how_read, Counts().text
+    lines = reading_lines(readings)
+    return {
+        "lines": {label: lines[label] for label in PUBLISHED_LINES if lines.get(label)},
+        "set_aside": {
+            REASONS.get(reason, reason): count(meters)
+            for reason, meters in count_reasons(readings.meters).items()
+        },
+        "repairs": [
+            f"{count(facts[name])} {text.format_map(facts)}"
+            for name, text in REPAIRS.items()
+            if facts.get(name)
+        ],
+        "filled_share": summary["filled_share"] @ summary["meter_share"],
+        "missing_share": summary["missing_share"] @ summary["meter_share"],
+        "notes": results.features.notes,
+    }

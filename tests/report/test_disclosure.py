@@ -1,0 +1,31 @@
+import numpy as np
+import pandas as pd
+
+from load_archetypes.report.disclosure import Counts, sizes_text
+from load_archetypes.report.evidence_figures import flow_between
+from load_archetypes.report.formats import score
+
+
+def test_counts_are_exact_unless_one_of_them_is_hidden():
+    assert sizes_text([982, 302, 5]) == "982 · 302 · 5"
+    assert sizes_text([1282, 1, 1]) == "about 1,280 · under 5 · under 5"
+
+
+def test_subtraction_never_gives_back_a_hidden_count():
+    for total in range(10, 60):
+        published = {}
+        for hidden in range(1, 5):
+            counts = Counts.among([total - hidden, hidden])
+            shown = (counts.text(total - hidden), counts.share(total - hidden, total))
+            published.setdefault(shown, []).append(hidden)
+        assert len(published) <= 2
+
+
+def test_flows_of_under_five_meters_are_left_out():
+    own = pd.Series(np.repeat([1, 1, 2], [41, 3, 22]))
+    other = pd.Series(np.repeat([1, 2, 2], [41, 3, 22]))
+    assert list(flow_between(own, other, "c02").data[0].link.value) == [40, 20]
+
+
+def test_a_failing_score_never_reads_as_the_pass_mark():
+    assert [score(0.7996), score(0.8), score(0.29)] == ["0.79", "0.80", "0.29"]

@@ -33,11 +33,18 @@ def kl_divergence(joint: np.ndarray, layout: np.ndarray) -> float:
     return float(joint[linked] @ np.log(joint[linked] * kernel.sum() / kernel[linked]))
 
 
+def reach(layout: np.ndarray) -> float:
+    """The farthest row's distance from the middle over the median's: are outliers flung out?"""
+    distances = np.linalg.norm(layout - np.median(layout, axis=0), axis=1)
+    return float(distances.max() / np.median(distances))
+
+
 def compare(features: Features, recipe: Recipe, stock: np.ndarray, ours: np.ndarray) -> dict:
     points = scale(features.frame(recipe.feature_set), recipe)
-    row = {"reducer": recipe.reducer, "embedding": str(recipe.embedding_key), "kl_ratio": np.nan}
+    row = {"reducer": recipe.reducer, "kl_ratio": np.nan}
     for name, layout in (("stock", stock), ("ours", ours)):
         row[name] = trustworthiness(points, layout, n_neighbors=NEIGHBOURS)
+        row[f"{name}_reach"] = reach(layout)
     if recipe.reducer == "tsne":
         joint = affinities(points, dict(recipe.reducer_settings)["perplexity"])
         row["kl_ratio"] = kl_divergence(joint, ours) / kl_divergence(joint, stock)
@@ -56,6 +63,8 @@ def summarise(rows: list[dict]) -> pd.DataFrame:
         over_0_01_worse=("difference", lambda differences: (differences < -0.01).sum()),
         mean_kl_ratio=("kl_ratio", "mean"),
         worst_kl_ratio=("kl_ratio", "max"),
+        stock_reach=("stock_reach", "max"),
+        our_reach=("ours_reach", "max"),
     )
 
 

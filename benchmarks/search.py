@@ -38,6 +38,7 @@ def timed(side: str, folder: Path, trials: int) -> dict:
     seconds = round(time.perf_counter() - start, 2)
     outcome = {"seconds": seconds} | json.loads((folder / f"{side}.json").read_text())
     print(f"  {side}: {seconds:.1f} s, {outcome['scored']} of {trials} recipes scored", flush=True)
+    print(f"    mean silhouette, balance and stability: {outcome['mean_objectives']}", flush=True)
     return outcome
 
 

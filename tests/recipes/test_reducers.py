@@ -10,7 +10,7 @@ from sklearn.manifold._t_sne import _joint_probabilities_nn
 from sklearn.neighbors import kneighbors_graph
 
 from benchmarks import baseline
-from benchmarks.embeddings import kl_divergence
+from benchmarks.embeddings import kl_divergence, reach
 from load_archetypes.recipes import kernel_pca, tsne
 from load_archetypes.recipes.fit import embed, scale
 from load_archetypes.recipes.pacmap_layout import neighbour_pairs
@@ -49,6 +49,14 @@ def test_as_trustworthy_as_stock(reducer):
         for method in (embed, baseline.embed)
     )
     assert ours > stock - 0.01
+
+
+@pytest.mark.parametrize("reducer", ["tsne", "umap", "pacmap"])
+def test_wild_meters_stay_beside_their_neighbours(reducer):
+    values = np.random.default_rng(0).lognormal(size=(300, 4))
+    values[:2] *= 500
+    recipe = Recipe("any", "robust", reducer, "kmeans", 2)
+    assert reach(embed(pd.DataFrame(values), recipe, 0)) < 4
 
 
 def test_pacmap_gets_the_pairs_that_it_would_choose():

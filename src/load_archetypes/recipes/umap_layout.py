@@ -1,8 +1,10 @@
-"""UMAP (McInnes, Healy and Melville, 2018) from umap-learn, on exact neighbours."""
+"""UMAP (McInnes, Healy and Melville, 2018) from scipy.stats import rankdata
+from umap-learn, on exact neighbours."""
 
 import warnings
 
 import numpy as np
+from scipy.stats import rankdata
 from umap import UMAP
 
 from load_archetypes.recipes.components import starting_layout
@@ -23,12 +25,13 @@ def umap_layout(points: np.ndarray, seed: int, *, n_neighbors: int, min_dist: fl
         np.column_stack([np.arange(count), others]).astype(np.int32),
         np.column_stack([np.zeros(count), distances]).astype(np.float32),
     )
-    start = starting_layout(points, np.random.default_rng(seed)).astype(np.float32)
+    # Ranks, because Adam's steps are bounded: a wild meter that starts far out would stay there.
+    start = rankdata(starting_layout(points, np.random.default_rng(seed)), axis=0) / count
     model = UMAP(
         n_neighbors=others.shape[1] + 1,
         min_dist=min_dist,
         precomputed_knn=table,
-        init=start,
+        init=start.astype(np.float32),
         n_epochs=_EPOCHS,
         compatibility_layout=False,
         optimizer="adam",

@@ -53,12 +53,12 @@ def full_page(three_groups, awkward_attributes):
     )
 
 
-def test_the_first_screen_gives_the_answer_and_the_rest_its_checks(full_page, three_groups):
+def test_the_first_screen_gives_the_answer_and_the_rest_its_checks(full_page):
     first_screen, rest = words(full_page).split("Each cluster", 1)
     for phrase in ("three distinct groups", "Simulated data", "230 meters (51%)", "night peak"):
         assert phrase in first_screen
     assert "protected attribute" in first_screen
-    assert f"{three_groups[0].held_out['agreement']:.0%} of them the same cluster" in rest
+    assert "100% of them the same cluster" in rest
     assert "afresh on 150 other meters" in rest
     assert "composite score picks" in rest
     assert "Silhouette alone picks" in rest

@@ -16,15 +16,15 @@ PERIOD_OF_HOUR = (
     + ["morning"] * 5
     + ["midday"] * 4
     + ["afternoon"] * 2
-    + ["evening"] * 5
-    + ["late-evening"] * 2
+    + ["evening"] * 4
+    + ["late-evening"] * 3
 )
 # Where a word starts to apply. These are choices of wording: no verdict depends on them.
 FLAT_BELOW = 1.25  # the day's peak over its mean
 SHARP_ABOVE = 2.4
 SECOND_PEAK_ABOVE = 0.85  # of the first
 EXPORT_BELOW = -0.1  # of the mean absolute load
-HIGH_USE, HIGH_SEASON, BUSY_WEEKEND = 1.5, 1.35, 1.2  # ratios; their inverses are "low"
+HIGH_USE, HIGH_SEASON, BUSY_WEEKEND = 1.4, 1.35, 1.2  # ratios; their inverses are "low"
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,13 @@ def name_clusters(features: Features, labels: pd.Series) -> dict[int, str]:
     curves = features.week_curves()[rows]
     seasons = features.season_means().iloc[rows]
     members = {int(cluster): (labels == cluster).to_numpy() for cluster in sorted(labels.unique())}
+    usual_kw = _typical_load(curves, seasons).level_kw
     loads, phrases = {}, {}
     for cluster, inside in members.items():
         outside = inside if inside.all() else ~inside
         loads[cluster] = _typical_load(curves[inside], seasons[inside])
-        traits = _traits(loads[cluster], _typical_load(curves[outside], seasons[outside]))
+        others = _typical_load(curves[outside], seasons[outside])
+        traits = _traits(loads[cluster], others, usual_kw)
         phrases[cluster] = [_day_shape(loads[cluster].shape), *traits]
     return _made_unique(phrases, loads)
 
@@ -89,13 +91,13 @@ def _day_shape(shape: np.ndarray) -> str:
     return f"sharp {period} peak" if shape.max() > SHARP_ABOVE else f"{period} peak"
 
 
-def _traits(load: _Load, others: _Load) -> list[str]:
+def _traits(load: _Load, others: _Load, usual_kw: float) -> list[str]:
     """The phrases that apply, strongest first; a strength of 1 is the edge of applying."""
 
     def strength(ratio: float, edge: float) -> float:
         return float(np.log(max(ratio, 1e-6)) / np.log(edge))
 
-    use = strength(load.level_kw / max(others.level_kw, 1e-12), HIGH_USE)
+    use = strength(load.level_kw / max(usual_kw, 1e-12), HIGH_USE)
     strengths = {"high use": use, "low use": -use}
     # These two must hold of the cluster itself, and be more marked than among the other meters.
     weekend = strength(load.weekend_ratio, BUSY_WEEKEND)

@@ -9,6 +9,7 @@ from load_archetypes.report.disclosure import sizes_text
 from load_archetypes.report.evidence_figures import flow_between, gap_picture
 from load_archetypes.report.results import StudyResults
 from load_archetypes.validation.indices import adjusted_rand
+from load_archetypes.validation.verdict import PASSING
 
 MOST_GAPS = MOST_FLOWS = 6
 
@@ -40,14 +41,15 @@ def alternatives(results: StudyResults) -> list[dict[str, Any]]:
     """The answer, the other passing answers, and the winners by composite score and silhouette."""
     labels, answer = results.audit.labels, results.answer.candidate
     rows = []
-    for row in results.audit.candidates.to_dict("records"):
+    most_useful_first = results.audit.candidates.sort_values("explained", ascending=False)
+    for row in most_useful_first.to_dict("records"):
         is_shown = row["candidate"] == answer
         roles = {
             "this report": is_shown,
             "recommended": row["recommended"] and not is_shown,
             "also passes": row["is_answer"] and not is_shown and not row["recommended"],
-            "the textbook's pick": row["composite_winner"],
-            "silhouette's pick": row["silhouette_winner"],
+            "textbook pick": row["composite_winner"],
+            "silhouette pick": row["silhouette_winner"],
         }
         if any(roles.values()):
             own = labels[row["candidate"]]
@@ -59,12 +61,14 @@ def alternatives(results: StudyResults) -> list[dict[str, Any]]:
                     "agreement": adjusted_rand(own.to_numpy(), labels[answer].to_numpy()),
                 }
             )
-    return sorted(rows, key=lambda row: (row["candidate"] != answer, not row["is_answer"]))
+    return sorted(rows, key=lambda row: row["candidate"] != answer)
 
 
 def flows(results: StudyResults, rows: list[dict[str, Any]]) -> dict[str, go.Figure]:
     labels = results.audit.labels
-    others = [row["candidate"] for row in rows if row["is_answer"] and row["agreement"] < 1]
+    others = [
+        row["candidate"] for row in rows if row["verdict"] in PASSING and row["agreement"] < 1
+    ]
     return {
         other: flow_between(labels[results.answer.candidate], labels[other], other)
         for other in others[:MOST_FLOWS]

@@ -38,12 +38,12 @@ def gap_picture(space: np.ndarray, labels: np.ndarray, a: int, b: int) -> go.Fig
         )
     line = {
         "title": "Position between the two centres",
-        "tickvals": [0, 0.5, 1],
-        "ticktext": [f"centre of {a}", "halfway", f"centre of {b}"],
+        "tickvals": [0, 1],
+        "ticktext": [f"centre of {a}", f"centre of {b}"],
         "tickangle": 0,
         "zeroline": False,
     }
-    share = {"title": "% of meters per tenth", "rangemode": "tozero"}
+    share = {"title": "% of meters", "rangemode": "tozero"}
     return figure(traces, line, share, showlegend=False)
 
 

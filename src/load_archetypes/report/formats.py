@@ -31,7 +31,15 @@ def amount(value: Any) -> str:
 
 
 def percent(value: Any, decimals: int = 0) -> str:
-    return f"{number(100 * value, decimals)}%" if is_known(value) else DASH
+    """Never 0% or 100% unless it is so."""
+    if not is_known(value):
+        return DASH
+    step = 10.0**-decimals
+    if 0 < 100 * value <= step / 2:
+        return f"<{number(step, decimals)}%"
+    if 0 < 100 * (1 - value) <= step / 2:
+        return f">{number(100 - step, decimals)}%"
+    return f"{number(100 * value, decimals)}%"
 
 
 def explained(value: Any) -> str:

@@ -11,7 +11,7 @@ from load_archetypes.report.disclosure import publishable
 from load_archetypes.report.style import INK, colour, figure, plain, tint
 
 TIME_AXIS = {
-    "title": "Time of day (local, hours)",
+    "title": "Local time of day",
     "range": [0, 24],
     "tickvals": [0, 6, 12, 18, 24],
     "ticktext": ["00:00", "06:00", "12:00", "18:00", "24:00"],

@@ -10,6 +10,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from load_archetypes.archetypes.cluster_profiles import ClusterProfiles
+from load_archetypes.features.registry import FEATURE_SETS
 from load_archetypes.report import evidence, formats, load_figures, wording
 from load_archetypes.report.attribute_tables import attribute_tables
 from load_archetypes.report.disclosure import FEWEST, Counts, publishable
@@ -84,6 +85,9 @@ def _population(results: StudyResults) -> dict[str, Any]:
         "last_day": load_figures.day_text(readings.starts[-1]),
         "days": readings.days,
         "step_minutes": readings.step_minutes,
+        "compared": "; and ".join(
+            FEATURE_SETS[name].description for name in results.answer.recipe.feature_set.split("+")
+        ),
         "country": results.features.window.country,
     }
 

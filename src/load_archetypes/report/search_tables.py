@@ -17,7 +17,7 @@ CHOICES = {
     "scaler": "Scaler",
     "reducer": "Reducer",
     "clusterer": "Clusterer",
-    "k": "Number of clusters",
+    "k": "Clusters (K)",
     "set_aside": "Meters set aside",
 }
 OBJECTIVES = {"silhouette": "Silhouette", "balance": "Balance", "cheap_stability": "Stability"}

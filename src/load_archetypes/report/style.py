@@ -7,7 +7,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 INK, MUTED, FAINT, GRID = "#1f2933", "#5b6773", "#b4bcc5", "#e8ebee"
-FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif'
+FONT = '-apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif'
 # From Okabe and Ito's and Paul Tol's palettes, which readers with colour blindness can tell apart.
 PALETTE = (
     *("#0072b2", "#d55e00", "#009e73", "#aa4499", "#c98a00", "#332288"),
@@ -40,7 +40,7 @@ def figure(traces: list[Any], x: dict[str, Any], y: dict[str, Any], **layout: An
     def axis(settings: dict[str, Any]) -> dict[str, Any]:
         title = {"text": settings["title"], "standoff": 6, "font": {"size": 12}}
         base = {"gridcolor": GRID, "zerolinecolor": FAINT, "automargin": True, "fixedrange": True}
-        return base | settings | {"title": title}
+        return base | {"ticklabelstandoff": 4} | settings | {"title": title}
 
     base = {
         "template": "none",

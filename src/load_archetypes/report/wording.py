@@ -34,7 +34,7 @@ def headline(verdict: str, k: int) -> str:
 def lead(verdict: str, candidates: pd.DataFrame, apart: list[int]) -> str:
     if verdict == "distinct":
         return (
-            "The same groups come back when the analysis is redone, and few meters lie between "
+            "The same groups come back when the clustering is redone, and few meters lie between "
             "them. They can be treated as separate kinds of load."
         )
     if verdict == "segments":
@@ -45,11 +45,11 @@ def lead(verdict: str, candidates: pd.DataFrame, apart: list[int]) -> str:
             )
             blend = f"{subject} apart. The others shade into one another"
         return (
-            "The same segments come back when the analysis is redone, so they suit typical "
+            "The same segments come back when the clustering is redone, so they suit typical "
             f"profiles and tariff design. {blend}, so a meter near a boundary could go either way."
         )
     if verdict == "unstable":
-        return "They do not come back when the analysis is redone. Do not base decisions on them."
+        return "They do not come back when the clustering is redone. Do not base decisions on them."
     if verdict == "artefact":
         return "One of them is too small to mean anything. Do not base decisions on them."
     faults = {"unstable": "did not repeat", "artefact": "cut off only a handful of meters"}
@@ -132,8 +132,8 @@ def alternatives(candidates: pd.DataFrame, answer: str) -> str:
     return (
         f"Meters can be grouped in more than one sound way: {others} other "
         f"{'grouping' if others == 1 else 'groupings'} passed the audit too. The recommendation "
-        "favours distinct groups, then the fewest clusters that explain nearly the most. To use "
-        "another, rerun with --choose and its candidate’s name."  # noqa: RUF001
+        "is the finest useful set of distinct groups or, failing that, the fewest segments that "
+        "explain nearly the most. To use another, rerun with --choose and its name."
     )
 
 
@@ -146,7 +146,7 @@ def winners(rows: list[Figures], answer: str) -> list[str]:
         "artefact": "only cuts off a handful of meters",
     }
     choosers = {
-        "composite_winner": "The textbook method’s composite score",  # noqa: RUF001
+        "composite_winner": "The textbook composite score",
         "silhouette_winner": "Silhouette alone",
     }
     sentences = []

@@ -49,6 +49,16 @@ def test_an_error_in_a_job_reaches_the_caller_as_itself(count):
         list(Workers(count).map(refuse, [1]))
 
 
+def test_workers_end_when_their_driver_is_killed():
+    script = (
+        "import os; from load_archetypes.workers import Workers;"
+        "print(list(Workers(2).map(abs, [-1, -2])), flush=True); os.kill(os.getpid(), 9)"
+    )
+    # The pipe closes only when every process that inherited it has ended.
+    killed = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
+    assert killed.stdout.strip() == b"[1, 2]"
+
+
 @pytest.fixture
 def silent_address():
     """A loopback port that this test holds, and on which nothing listens."""

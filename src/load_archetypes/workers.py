@@ -1,6 +1,7 @@
 """Map pure functions over cores, or over a Dask cluster."""
 
 import atexit
+import logging
 import os
 import sys
 import threading
@@ -129,9 +130,9 @@ def _map_on_dask(
                 result = futures.popleft().result()
             except (CancelledError, KilledWorker) as error:
                 raise InputError(
-                    f"The Dask cluster could not finish a job: {error} Check that its scheduler "
-                    "is up and its workers have enough memory, then run again to resume."
-                ) from None
+                    "The Dask cluster lost its scheduler, or one job killed several workers. "
+                    "Check that it is up and has enough memory, then run again to resume."
+                ) from error
             submit(1)
             yield result
 
@@ -168,5 +169,11 @@ def _new_client(address: str) -> "Client":
             f"The Dask scheduler at {address} has no workers. "
             f"Start some with `dask worker {address} --nworkers auto --nthreads 1`."
         ) from None
-    atexit.register(client.close)
+    atexit.register(_close_quietly, client)
     return client
+
+
+def _close_quietly(client: "Client") -> None:
+    """A client whose scheduler has gone logs a traceback as it closes, after our own message."""
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    client.close()

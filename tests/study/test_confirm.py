@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from load_archetypes.study.audit_parameters import AuditParameters
 
+from load_archetypes.study.audit_parameters import AuditParameters
 from load_archetypes.study.confirm import confirm_answer, smallest_findable_group
 from load_archetypes.study.evaluate import Evaluator
 from load_archetypes.workers import Workers

@@ -11,6 +11,8 @@ import pytest
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 
 from load_archetypes.errors import InputError
+from load_archetypes.recipes.recipe import Recipe
+from load_archetypes.recipes.reducers import REDUCERS
 from load_archetypes.study import evaluate
 from load_archetypes.study.evaluate import Evaluator
 from load_archetypes.study.parameters import SearchParameters
@@ -133,9 +135,15 @@ def test_identical_meters_end_in_a_clear_message(tmp_path):
 
 def test_thirty_meters_with_k_up_to_twelve(tmp_path):
     trials = search(tmp_path, planted(30), trials=40)
-    scored = trials[trials["failure"].isna()]
-    assert scored["k"].max() == 12
-    assert np.isfinite(scored[list(OBJECTIVES)]).all(axis=None)
+    assert trials["failure"].isna().mean() > 0.5
+    twelve = [
+        Recipe("shape", "robust", reducer, clusterer, 12)
+        for reducer in REDUCERS
+        for clusterer in ("kmeans", "gmm", "agglomerative", "spectral")
+    ]
+    finest = trials_of(Evaluator(planted(30), Workers()), twelve, 0)
+    assert finest["k"].max() == 12
+    assert np.isfinite(finest[list(OBJECTIVES)]).all(axis=None)
 
 
 def test_written_recipes_give_the_same_table_with_no_search(finished):

@@ -2,11 +2,11 @@ import json
 from dataclasses import replace
 
 import pytest
+
+from load_archetypes.errors import InputError
 from load_archetypes.study.answers import choose_answer
 from load_archetypes.study.audit import audit_recipes
 from load_archetypes.study.audit_parameters import AuditParameters
-
-from load_archetypes.errors import InputError
 from load_archetypes.study.comparison import answer_and_runner_up
 from load_archetypes.study.evaluate import Evaluator
 from load_archetypes.study.transfer import AUDITED, answers_to_transfer, home_rows, transfer

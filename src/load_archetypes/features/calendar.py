@@ -23,7 +23,7 @@ def seasons(dates: pd.DatetimeIndex, hemisphere: str) -> np.ndarray:
 
 def year_angle(dates: pd.DatetimeIndex, hemisphere: str) -> np.ndarray:
     """Each date's place in the year, in radians after the local midwinter."""
-    turns = (dates.dayofyear.to_numpy() - NORTHERN_MIDWINTER) / YEAR_DAYS
+    turns = (dates.day_of_year.to_numpy() - NORTHERN_MIDWINTER) / YEAR_DAYS
     return 2 * np.pi * (turns + (0.5 if hemisphere == "south" else 0.0))
 
 
@@ -43,7 +43,7 @@ def public_holidays(country: str, years: Iterable[int]) -> list[date]:
 
 def weekdays(dates: pd.DatetimeIndex, country: str | None = None) -> np.ndarray:
     """Each date's weekday, 0 (Monday) to 6; a public holiday on a working day counts as Sunday."""
-    days = dates.dayofweek.to_numpy()
+    days = dates.day_of_week.to_numpy()
     if country is None:
         return days
     off = pd.DatetimeIndex(public_holidays(country, dates.year.unique().tolist()))

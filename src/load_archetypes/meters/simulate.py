@@ -53,7 +53,7 @@ class Year:
     @classmethod
     def of(cls, dates: pd.DatetimeIndex, step_minutes: int) -> "Year":
         hours = (np.arange(0, 1440, step_minutes) + step_minutes / 2) / 60
-        day = dates.dayofyear.to_numpy()
+        day = dates.day_of_year.to_numpy()
         # Weather follows the date and not the seed, so that unseen homes live through the same.
         spell, clear = np.array(
             [np.random.default_rng(each.toordinal()).random(2) for each in dates]
@@ -64,7 +64,7 @@ class Year:
         angle = np.radians(15 * (hours - (24 - noons.hour.to_numpy())[:, None]))
         height = np.sin(LATITUDE) * np.sin(tilt) + np.cos(LATITUDE) * np.cos(tilt) * np.cos(angle)
         sun = 0.75 * np.maximum(height, 0) ** 0.85 * (0.25 + 0.75 * clear[:, None])
-        return cls(hours, dates.dayofweek.to_numpy() >= 5, cold.clip(0, None), sun)
+        return cls(hours, dates.day_of_week.to_numpy() >= 5, cold.clip(0, None), sun)
 
     def bump(self, centre: float, width: float) -> np.ndarray:
         apart = (self.hours - centre + 12) % 24 - 12

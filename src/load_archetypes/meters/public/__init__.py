@@ -1,0 +1,1 @@
+"""The three public archives, read as their publishers give them out."""

@@ -30,7 +30,11 @@ wheel-check: $(INSTALLED)
 	$(BIN)/python .ci/check_wheel.py
 
 bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks.search goiener london simulated
+	$(BIN)/python -m benchmarks.ingestion
+	$(BIN)/python -m benchmarks.features
 	$(BIN)/python -m benchmarks.stages
+	$(BIN)/python -m benchmarks.scale
 
 pins: $(INSTALLED)
 	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \

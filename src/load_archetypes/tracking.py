@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import pandas as pd
 
@@ -81,14 +81,8 @@ class Tracker:
         self._children: dict[str, Entry] = {}
         with self._explained():
             self._client = MlflowClient(self._uri)
-            experiment = self._client.get_experiment_by_name(population)
-            if experiment is None:
-                location = None if server else (home / "mlartifacts").as_uri()
-                self._experiment = self._client.create_experiment(population, location)
-            else:
-                self._experiment = experiment.experiment_id
-                if experiment.lifecycle_stage == "deleted":
-                    self._client.restore_experiment(self._experiment)
+            location = None if server else (home / "mlartifacts").as_uri()
+            self._experiment = self._open_experiment(population, location)
 
     def attach(self, key: str, parameters: Mapping[str, Any], tags: Mapping[str, str]) -> None:
         """Find the study's parent run by its key, or start one."""
@@ -138,6 +132,20 @@ class Tracker:
                     self._parent.run_id, "FINISHED" if succeeded else "FAILED"
                 )
 
+    def _open_experiment(self, name: str, location: str | None) -> str:
+        found = self._client.get_experiment_by_name(name)
+        if found is None:
+            return self._client.create_experiment(name, location)
+        if found.lifecycle_stage == "deleted":
+            self._client.restore_experiment(found.experiment_id)
+        if location is None or _path(found.artifact_location) == _path(location):
+            return found.experiment_id
+        # The folder was copied or moved, and MLflow would go on writing artifacts to the old one.
+        self._client.rename_experiment(
+            found.experiment_id, f"{name} (before move {found.experiment_id})"
+        )
+        return self._client.create_experiment(name, location)
+
     def _log_child(self, name: str, tags: dict[str, str], row: Mapping[Any, Any]) -> None:
         if name not in self._children:
             self._children[name] = self._start(name, {PARENT_TAG: self._parent.run_id, **tags})
@@ -180,6 +188,10 @@ class Tracker:
                 f"Cannot log to MLflow at {self._place}: {cause} "
                 "Check that store, or set the parameter `tracking: false`."
             ) from error
+
+
+def _path(uri: str) -> str:
+    return unquote(uri).removeprefix("file://")
 
 
 def _as_text(parameters: Mapping[str, Any]) -> dict[str, str]:

@@ -9,11 +9,10 @@ from load_archetypes.archetypes.assignment_population import label_population
 from load_archetypes.archetypes.names import name_clusters
 from load_archetypes.datasets.workspace import Workspace
 from load_archetypes.features.table import Features
-from load_archetypes.recipes.recipe import Recipe
 from load_archetypes.study.answers import Answer, choose_answer
 from load_archetypes.study.audit import audit_recipes, audit_study
 from load_archetypes.study.audit_parameters import AuditParameters
-from load_archetypes.study.audit_result import Audit
+from load_archetypes.study.audit_result import Audit, read_recipe
 from load_archetypes.study.confirm import confirm_answer
 
 
@@ -28,7 +27,7 @@ def audit_candidates(
     """Audit the search's shortlist, or only the recipe that the user wrote."""
     evaluator = workspace.evaluator(sample)
     if recipe is not None:
-        return audit_recipes(evaluator, [Recipe.from_dict(recipe)], parameters, seed)
+        return audit_recipes(evaluator, map(read_recipe, trials["recipe"]), parameters, seed)
     return audit_study(evaluator, trials, parameters, seed)
 
 

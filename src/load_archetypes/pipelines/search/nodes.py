@@ -26,5 +26,5 @@ def score_recipes(
     """The trials of a search, or the one trial of a recipe that the user wrote."""
     evaluator = workspace.evaluator(sample)
     if recipe is not None:
-        return trials_of(evaluator, [Recipe.from_dict(recipe)], seed)
+        return trials_of(evaluator, [Recipe.from_dict(recipe)], seed, parameters.weights)
     return run_search(evaluator, parameters, seed, workspace.search_folder, workspace.on_generation)

@@ -26,13 +26,14 @@ def refit_and_audit(
     max_meters: int,
     parameters: AuditParameters,
     seed: int,
+    seeds: int,
     workspace: Workspace,
 ) -> list[pd.DataFrame]:
     """The answers' audit on another population, and the ablation of their feature sets there."""
     evaluator = workspace.evaluator(features.sample(max_meters, seed))
     recipes = {name: Recipe.from_dict(recipe) for name, recipe in answers.items()}
-    key = digest([answers, max_meters, parameters.model_dump(mode="json"), seed])
-    tables = transfer(evaluator, population, recipes, parameters, seed)
+    key = digest([answers, max_meters, parameters.model_dump(mode="json"), seed, seeds])
+    tables = transfer(evaluator, population, recipes, parameters, seed, seeds)
     return [table.assign(answers=key) for table in tables]
 
 

@@ -8,7 +8,7 @@ from load_archetypes.pipelines.wiring import step
 
 # A run visits those of them that the `transfer` parameters name.
 NAMESPACES = ("london", "ausnet", "goiener", "simulated", "files")
-_AUDITING = ["params:search.max_meters", "params:audit", "params:seed"]
+_AUDITING = ["params:search.max_meters", "params:audit", "params:seed", "params:ablation.seeds"]
 
 
 def create_pipeline() -> Pipeline:

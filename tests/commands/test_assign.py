@@ -1,0 +1,50 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+
+from tests.studies import PLAIN_RECIPE, Study, homes, refusal, succeed, write_config
+
+HEAVY = {"umap", "pacmap", "openTSNE", "sklearn.manifold", "optuna", "mlflow", "kedro"}
+
+
+def test_assign_gives_back_the_studys_labels_and_loads_no_reducer(small_study, tmp_path):
+    script = (
+        "import sys; from load_archetypes.cli import main\n"
+        "main(sys.argv[1:], standalone_mode=False); print(*sys.modules)"
+    )
+    out = tmp_path / "new/labels.csv"
+    arguments = ["assign", small_study.folder, small_study.source, "--out", out, "--workers", "1"]
+    done = subprocess.run(
+        [sys.executable, "-c", script, *arguments], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert not HEAVY & set(done.stdout.split())
+    studied = small_study.table("assignments").dropna(subset="cluster")
+    again = pd.read_csv(out).set_index("meter_id").loc[studied["meter_id"], "cluster"]
+    assert (again.to_numpy() == studied["cluster"]).mean() > 0.95
+    assert list(out.parent.iterdir()) == [out]
+
+
+def test_assign_never_overwrites_readings(small_study, tmp_path):
+    source = tmp_path / "homes.csv"
+    homes(meters=3).to_csv(source)
+    before = source.read_bytes()
+    assert "another name" in refusal("assign", small_study.folder, source, "--out", source)
+    assert source.read_bytes() == before
+
+
+def test_with_no_passing_answer_assign_and_transfer_ask_for_a_choice(tmp_path):
+    noise = homes(meters=60, days=14)
+    noise[:] = np.random.default_rng(0).integers(100, 900, noise.shape)
+    noise.to_parquet(tmp_path / "noise.parquet")
+    config = write_config(tmp_path / "config.yml", recipe=PLAIN_RECIPE)
+    study = Study(tmp_path / "noise.parquet", tmp_path / "out", config)
+    assert "Answer: none" in succeed(*study.arguments("--unit", "Wh")).stdout
+
+    assign = ["assign", study.folder, study.source, "--out", tmp_path / "a.csv", "--workers", 1]
+    assert "--choose" in refusal(*assign)
+    assert "--choose" in refusal("transfer", study.folder, study.source, "--unit", "Wh")
+    assert "as the study's were: unit Wh" in succeed(*assign, "--choose", "c01").stderr
+    assert pd.read_csv(tmp_path / "a.csv")["cluster"].nunique() == 3

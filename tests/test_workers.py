@@ -11,11 +11,13 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from load_archetypes import workers
 from load_archetypes.errors import InputError
 from load_archetypes.recipes.recipe import Recipe
+from load_archetypes.study.audit import audit_recipes
+from load_archetypes.study.audit_parameters import AuditParameters
 from load_archetypes.study.evaluate import Evaluator
 from load_archetypes.study.parameters import SearchParameters
 from load_archetypes.study.search import run_search
 from load_archetypes.workers import Workers
-from tests.study.small_studies import only_reducers, planted
+from tests.study.small_studies import PLAIN, only_reducers, planted
 
 
 @pytest.mark.parametrize("count", [1, 2])
@@ -126,7 +128,8 @@ def test_dask_gives_the_same_trials_and_labels_though_a_worker_is_killed(
                 evaluator, SearchParameters(trials=70), 0, tmp_path / name, on_generation
             )
         recipes = [Recipe.from_dict(json.loads(text)) for text in trials["recipe"]]
-        return trials, [found.labels.tolist() for found in evaluator.evaluate(recipes, 0)]
+        audit = audit_recipes(evaluator, [PLAIN], AuditParameters(bootstraps=10), 0).candidates
+        return trials, audit, [found.labels.tolist() for found in evaluator.evaluate(recipes, 0)]
 
     def kill_one(generation):
         # The first generation is reported while the workers hold the second one's jobs.
@@ -134,9 +137,10 @@ def test_dask_gives_the_same_trials_and_labels_though_a_worker_is_killed(
             victim.kill()
 
     on_dask = Workers(scheduler=cluster.scheduler_address)
-    trials, labels = study("dask", on_dask, kill_one)
-    local_trials, local_labels = study("local", Workers())
+    trials, audit, labels = study("dask", on_dask, kill_one)
+    local_trials, local_audit, local_labels = study("local", Workers())
     pd.testing.assert_frame_equal(trials, local_trials, check_exact=True)
+    pd.testing.assert_frame_equal(audit, local_audit, check_exact=True)
     assert labels == local_labels
     assert set(on_dask.map(lambda _: os.getpid(), range(50))) == {survivor.pid}
     assert list(on_dask.map(len, [(abs, -1), [], ("a", "b", "c")])) == [2, 0, 3]

@@ -116,6 +116,7 @@ def _map_on_dask(
 ) -> Iterator[Result]:
     """The scheduler holds each job whole, so it reruns those of a worker that dies."""
     from distributed import KilledWorker
+    from distributed.comm import CommClosedError
 
     futures: deque[Any] = deque()
 
@@ -128,7 +129,7 @@ def _map_on_dask(
         while futures:
             try:
                 result = futures.popleft().result()
-            except (CancelledError, KilledWorker) as error:
+            except (CancelledError, CommClosedError, KilledWorker) as error:
                 raise InputError(
                     "The Dask cluster lost its scheduler, or one job killed several workers. "
                     "Check that it is up and has enough memory, then run again to resume."
@@ -175,5 +176,5 @@ def _new_client(address: str) -> "Client":
 
 def _close_quietly(client: "Client") -> None:
     """A client whose scheduler has gone logs a traceback as it closes, after our own message."""
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     client.close()

@@ -24,6 +24,7 @@ def names_of(*loads):
     ("load", "name"),
     [
         (0.2 + (HOUR < 6) * (0.1 + 0.5 * WINTER), "night peak, high winter use"),
+        (0.05 + 0.6 * (abs(HOUR - 14) > 7), "overnight load"),
         (EVENING - 1.0 * (abs(HOUR - 12) < 3), "midday export"),
         (np.full(len(HOUR), 5), "flat load, high use"),
         (

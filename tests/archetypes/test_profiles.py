@@ -142,6 +142,13 @@ def test_after_diversity_peak_at_both_extremes():
     assert np.allclose(always_together[["mean_kw", "p90_kw"]], 3)
 
 
+def test_one_huge_meter_weighs_alike_at_every_group_size():
+    kw = np.ones((300, 4), dtype="float32")
+    kw[7] = 300
+    peaks = after_diversity_peaks(kw, np.random.default_rng(0))
+    assert np.allclose(peaks["mean_kw"], kw.mean(), rtol=0.07)
+
+
 def test_load_shapes_hold_the_same_load_in_kw_and_mw(complete):
     kw, profiles = complete
     files = profiles.load_shape_files()

@@ -21,10 +21,14 @@ def test_subtraction_never_gives_back_a_hidden_count():
         assert len(published) <= 2
 
 
+def test_rounded_shares_add_up_to_the_whole():
+    assert Counts(rounded=True).shares(pd.Series({1: 8, 2: 8})) == {1: 0.5, 2: 0.5}
+
+
 def test_flows_of_under_five_meters_are_left_out():
     own = pd.Series(np.repeat([1, 1, 2], [41, 3, 22]))
     other = pd.Series(np.repeat([1, 2, 2], [41, 3, 22]))
-    assert list(flow_between(own, other, "c02").data[0].link.value) == [40, 20]
+    assert [bar.x for bar in flow_between(own, other, "c02").data] == [(40,), (20,)]
 
 
 def test_a_failing_score_never_reads_as_the_pass_mark():

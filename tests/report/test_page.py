@@ -77,11 +77,10 @@ def test_the_page_names_no_meter_and_no_rare_value(full_page):
 def test_figures_hold_no_point_for_each_meter_and_keep_units_and_colours(full_page):
     assert len(full_page.encode()) < 6_000_000
     for figure in figures(full_page):
+        assert figure["layout"]["xaxis"]["title"]["text"]
+        assert figure["layout"]["yaxis"]["title"]["text"]
         for trace in figure["data"]:
             assert len(trace.get("x", [])) <= 200
-            if trace["type"] != "sankey":
-                assert figure["layout"]["xaxis"]["title"]["text"]
-                assert figure["layout"]["yaxis"]["title"]["text"]
             if cluster := re.match(r"(\d+)\. ", trace.get("name", "")):
                 assert trace["line"]["color"] == tint(colour(int(cluster.group(1))), 1)
 
@@ -138,7 +137,7 @@ def test_the_page_draws_offline_at_any_width_and_users_text_stays_text(
     page.goto(path.as_uri())
     page.wait_for_selector("html[data-drawn]", state="attached", timeout=120_000)
 
-    drawn = page.locator(".plot:has(.trace, .sankey-link)").count()
+    drawn = page.locator(".plot:has(.trace)").count()
     assert drawn == len(figures(full_page)) > 15
     first_curve = page.locator(".card .plot").first.bounding_box()
     assert first_curve["y"] + first_curve["height"] < 800

@@ -84,6 +84,8 @@ def _day_shape(shape: np.ndarray) -> str:
         return "flat load"
     if shape[9:17].min() > max(0.75 * shape.max(), 1.15):
         return "daytime load"
+    if shape[:5].min() > max(0.7 * shape.max(), 3 * shape[9:17].mean()):
+        return "overnight load"
     morning, evening = shape[6:10].max(), shape[17:23].max()
     if min(morning, evening) > max(SECOND_PEAK_ABOVE * shape.max(), 1.15 * shape[11:16].min()):
         return "morning and evening peaks"

@@ -138,13 +138,10 @@ def _day_curves(series: pd.DataFrame, sample: np.ndarray) -> pd.DataFrame:
             continue
         codes, times = pd.factorize(days["time"].astype(str), sort=True)
         by_meter = group_means(sample.take(days.index, axis=1), codes)
-        low, high = np.quantile(by_meter, [0.1, 0.9], axis=0)
-        kw = days["kw"].groupby(codes).mean().to_numpy()
-        tables.append(
-            pd.DataFrame(
-                {"day_type": day_type, "time": times, "kw": kw, "low_kw": low, "high_kw": high}
-            )
-        )
+        spread = np.quantile(by_meter, [0.1, 0.5, 0.9], axis=0).T
+        table = pd.DataFrame(spread, columns=["low_kw", "median_kw", "high_kw"])
+        kw = days["kw"].groupby(codes).mean()
+        tables.append(table.assign(day_type=day_type, time=times, kw=kw))
     return pd.concat(tables, ignore_index=True)
 
 

@@ -50,7 +50,7 @@ def _mix(rows: pd.DataFrame) -> dict[str, Any]:
             {
                 "value": str(value)[:LONGEST_TEXT],
                 "meters": counts.text(total),
-                "shares": {c: counts.share(n, total) for c, n in cells.loc[value].items()},
+                "shares": counts.shares(cells.loc[value]),
             }
             for value, total in shown.sort_index().items()
         ],

@@ -40,6 +40,12 @@ class Counts:
             return None
         return self.value(count) / self.value(total) if self.value(total) else None
 
+    def shares(self, counts: pd.Series) -> dict[int, float | None]:
+        """Each count's `share`; rounding never makes them add up to more than the whole."""
+        published = sum(map(self.value, counts))
+        total = max(published, counts.sum()) if (counts < FEWEST).any() else published
+        return {key: self.share(count, total) for key, count in counts.items()}
+
 
 def sizes_text(sizes: Iterable[int]) -> str:
     """A partition's sizes, such as "982 · 302" or "about 1,280 · under 5"."""

@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 from load_archetypes.report.disclosure import sizes_text
 from load_archetypes.report.evidence_figures import flow_between, gap_picture
 from load_archetypes.report.results import StudyResults
+from load_archetypes.validation.gap import FULLEST_VALLEY
 from load_archetypes.validation.indices import adjusted_rand
 from load_archetypes.validation.verdict import PASSING
 
@@ -78,4 +79,6 @@ def flows(results: StudyResults, rows: list[dict[str, Any]]) -> dict[str, go.Fig
 def _finding(gap: Any) -> str:
     if gap.has_gap:
         return "a gap"
-    return "no gap where they come closest" if gap.bridged else "no clear gap"
+    if gap.bridged:
+        return "a dip, but they touch"
+    return "a dip, but no proven gap" if gap.depth <= FULLEST_VALLEY else "no gap"

@@ -5,11 +5,11 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from load_archetypes.report.disclosure import FEWEST, Counts
-from load_archetypes.report.style import FAINT, FONT, INK, colour, figure, tint
+from load_archetypes.report.style import colour, figure, tint
 from load_archetypes.validation.gap import gap_positions
 
 POSITIONS = np.linspace(-0.75, 1.75, 101)
-SMOOTHING = 0.06  # of the distance between the two centres
+LEAST_SMOOTHING, MOST_SMOOTHING = 0.05, 0.12  # of the distance between the two centres
 
 
 def gap_picture(space: np.ndarray, labels: np.ndarray, a: int, b: int) -> go.Figure:
@@ -22,12 +22,14 @@ def gap_picture(space: np.ndarray, labels: np.ndarray, a: int, b: int) -> go.Fig
     sides = labels[(labels == a) | (labels == b)]
     traces = []
     for cluster in (a, b):
-        distances = (POSITIONS[:, None] - positions[sides == cluster]) / SMOOTHING
-        density = np.exp(-(distances**2) / 2).sum(axis=1) / (SMOOTHING * np.sqrt(2 * np.pi))
+        own = positions[sides == cluster]
+        smoothing = np.clip(own.std() * len(own) ** -0.2, LEAST_SMOOTHING, MOST_SMOOTHING)
+        distances = (POSITIONS[:, None] - own) / smoothing
+        density = np.exp(-(distances**2) / 2).sum(axis=1) / (smoothing * np.sqrt(2 * np.pi))
         traces.append(
             {
                 "x": POSITIONS.round(3).tolist(),
-                "y": (10 * density / len(positions)).round(1).tolist(),
+                "y": (10 * density / len(positions)).round(2).tolist(),
                 "name": f"Cluster {cluster}",
                 "mode": "lines",
                 "stackgroup": "meters",
@@ -48,32 +50,26 @@ def gap_picture(space: np.ndarray, labels: np.ndarray, a: int, b: int) -> go.Fig
 
 
 def flow_between(labels: pd.Series, others: pd.Series, other_name: str) -> go.Figure:
-    """How the meters of each cluster spread over another answer's clusters."""
+    """A bar for each cluster of another answer, coloured by the clusters that its meters left."""
     sizes = labels.groupby([labels.rename("own"), others.rename("other")]).size()
     counts = Counts.among(sizes)
-    links = sizes[sizes >= FEWEST].map(counts.value).rename("meters").reset_index()
-    sources, own = pd.factorize(links["own"], sort=True)
-    targets, other = pd.factorize(links["other"], sort=True)
-    about = "about " if counts.rounded else ""
-    flow = go.Sankey(
-        arrangement="fixed",
-        valueformat=",d",
-        textfont={"family": FONT, "color": INK, "size": 12, "shadow": "none"},
-        node={
-            "label": [f"Cluster {c}" for c in own] + [f"{other_name} · {c}" for c in other],
-            "color": [colour(cluster) for cluster in own] + [FAINT] * len(other),
-            "line": {"width": 0},
-            "thickness": 12,
-            "pad": 12,
-            "hoverinfo": "skip",
-        },
-        link={
-            "source": sources.tolist(),
-            "target": (targets + len(own)).tolist(),
-            "value": links["meters"].tolist(),
-            "color": [tint(colour(cluster), 0.28) for cluster in links["own"]],
-            "hovertemplate": f"{about}%{{value}} meters<extra></extra>",
-        },
-    )
-    hidden = {"title": "", "visible": False}
-    return figure([flow], hidden, hidden, margin={"l": 2, "r": 2, "t": 8, "b": 12})
+    flows = sizes[sizes >= FEWEST].rename("meters").reset_index()
+    traces = [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "x": rows["meters"].map(counts.value).tolist(),
+            "y": rows["other"].tolist(),
+            "hovertext": rows["meters"].map(counts.text).tolist(),
+            "hovertemplate": f"%{{hovertext}} meters from cluster {cluster}<extra></extra>",
+            "marker": {"color": colour(cluster), "line": {"color": "white", "width": 1}},
+        }
+        for cluster, rows in flows.groupby("own")
+    ]
+    clusters = {
+        "title": f"Cluster in {other_name}",
+        "range": [others.max() + 0.5, 0.5],
+        "dtick": 1,
+        "showgrid": False,
+    }
+    return figure(traces, {"title": "Meters"}, clusters, barmode="stack", showlegend=False)

@@ -15,6 +15,7 @@ TIME_AXIS = {
     "range": [0, 24],
     "tickvals": [0, 6, 12, 18, 24],
     "ticktext": ["00:00", "06:00", "12:00", "18:00", "24:00"],
+    "tickangle": 0,
     "zeroline": False,
 }
 LOAD_AXIS = {"title": "kW per meter", "rangemode": "tozero", "hoverformat": ".3~r"}
@@ -26,7 +27,8 @@ MAIN, SOFT, DASHED, DOTTED = (
     (1, 1.3, "dot"),
 )
 SEASON_STROKES = dict(zip(SEASONS, (MAIN, DASHED, SOFT, DOTTED), strict=True))
-SHARED_SCALE_RATIO = 3  # beyond this, one scale for all would flatten the smallest cluster
+SHARED_SCALE_RATIO = 1.8  # beyond this, one scale for all would flatten the smallest cluster
+WHOLE_SEASON_DAYS = 80
 
 Stroke = tuple[float, float, str]
 
@@ -56,6 +58,7 @@ def spread_curves(profiles: ClusterProfiles) -> tuple[dict[int, go.Figure], bool
         traces = [
             _curve(rows, "10th percentile", column="low_kw") | edge,
             _curve(rows, "90th percentile", column="high_kw") | edge | band,
+            _curve(rows, "Median meter", DOTTED, "median_kw"),
             _curve(rows, "Mean"),
         ]
         figures[cluster] = _day_figure(traces, showlegend=False)
@@ -134,11 +137,14 @@ def _seasons(slots: pd.DataFrame, prefix: str = "") -> list[dict[str, Any]]:
     energy = slots.assign(kwh=slots["kw"] * slots["hours"])
     sums = energy.groupby(["cluster", "season", "time"], as_index=False)[["kwh", "hours"]].sum()
     means = sums.assign(kw=sums["kwh"] / sums["hours"])[_in_whole_day(sums, ["season"])]
-    return [
-        _curve(means[means["season"] == season], prefix + season.capitalize(), stroke)
-        for season, stroke in SEASON_STROKES.items()
-        if season in set(means["season"])
-    ]
+    curves = []
+    for season, stroke in SEASON_STROKES.items():
+        rows = means[means["season"] == season]
+        if len(rows):
+            days = round(rows["hours"].sum() / 24)
+            part = f" ({days} day{'s' * (days > 1)})" if days < WHOLE_SEASON_DAYS else ""
+            curves.append(_curve(rows, f"{prefix}{season.capitalize()}{part}", stroke))
+    return curves
 
 
 def _in_whole_day(slots: pd.DataFrame, keys: list[str]) -> pd.Series:

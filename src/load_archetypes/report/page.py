@@ -22,6 +22,7 @@ from load_archetypes.report.style import colour
 from load_archetypes.validation.verdict import LEAST_PREDICTION_STRENGTH, LEAST_STABILITY, PASSING
 
 GROUP_SIZES = (1, 2, 5, 10, 20, 50, 100, 200)
+SKEWED_ABOVE = 1.5  # mean daily energy over the median
 
 
 def render_report(results: StudyResults) -> str:
@@ -61,7 +62,7 @@ def _environment() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         trim_blocks=False,
     )
-    filters = ("number", "score", "amount", "percent", "explained", "p_value", "sentence")
+    filters = ("number", "score", "amount", "percent", "explained", "p_value", "sentence", "listed")
     environment.filters |= {name: getattr(formats, name) for name in filters}
     environment.tests["known"] = formats.is_known
     environment.globals |= {
@@ -77,18 +78,18 @@ def _environment() -> jinja2.Environment:
 
 
 def _population(results: StudyResults) -> dict[str, Any]:
-    readings = results.readings
+    readings, window = results.readings, results.features.window
     return {
         "population": results.population,
         "simulated": readings.simulated,
-        "first_day": load_figures.day_text(readings.starts[0]),
-        "last_day": load_figures.day_text(readings.starts[-1]),
+        "first_day": load_figures.day_text(window.first_day),
+        "last_day": load_figures.day_text(window.last_day),
         "days": readings.days,
         "step_minutes": readings.step_minutes,
         "compared": "; and ".join(
             FEATURE_SETS[name].description for name in results.answer.recipe.feature_set.split("+")
         ),
-        "country": results.features.window.country,
+        "country": window.country,
     }
 
 
@@ -106,9 +107,18 @@ def _clusters(results: StudyResults) -> dict[str, Any]:
         "shown": profiles.summary["cluster"].tolist(),
         "spreads": spreads,
         "shared_scale": shared_scale,
+        "skewed": _skewed_clusters(profiles.summary, results.readings.days),
         "exports": (profiles.day_curves["low_kw"] < 0).any(),
         "profiles_sampled": sampled.max() if len(sampled) else None,
     }
+
+
+def _skewed_clusters(summary: pd.DataFrame, days: float) -> list[int]:
+    mean_kwh = summary["net_kwh"] / summary["meters"] / days
+    skewed = (mean_kwh > SKEWED_ABOVE * summary["daily_kwh_median"]) & (
+        summary["daily_kwh_p10"] >= 0
+    )
+    return summary.loc[skewed, "cluster"].tolist()
 
 
 def _planning(profiles: ClusterProfiles) -> dict[str, Any]:

@@ -38,7 +38,7 @@ def figure(traces: list[Any], x: dict[str, Any], y: dict[str, Any], **layout: An
     """A figure in the report's style; `x` and `y` are axis settings, each with a `title`."""
 
     def axis(settings: dict[str, Any]) -> dict[str, Any]:
-        title = {"text": settings["title"], "standoff": 6, "font": {"size": 12}}
+        title = {"text": settings["title"], "standoff": 6, "font": {"size": 11}}
         base = {"gridcolor": GRID, "zerolinecolor": FAINT, "automargin": True, "fixedrange": True}
         return base | {"ticklabelstandoff": 4} | settings | {"title": title}
 

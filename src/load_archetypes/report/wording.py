@@ -19,6 +19,7 @@ class Check:
     question: str
     answer: str  # Yes, No, Partly or Untested
     detail: str
+    tone: str = ""  # the answer's colour, where "No" is no fault
 
 
 def headline(verdict: str, k: int) -> str:
@@ -99,7 +100,7 @@ def checks(f: Figures, gaps: pd.DataFrame) -> list[Check]:
     """The audit's three questions, each with its answer."""
     return [
         Check("Does it repeat?", *_repeats(f)),
-        Check("Are there gaps?", *_gaps(gaps)),
+        Check("Are there gaps?", *_gaps(gaps), tone="segments" * (f["verdict"] == "segments")),
         Check("Better than a simple rule?", *_beats_rules(f)),
     ]
 
@@ -191,10 +192,13 @@ def _beats_rules(f: Figures) -> tuple[str, str]:
     if not is_known(f["explained"]):
         return "Untested", "Only clusters that repeat are compared with simple rules."
     rule, share = _best_rule(f, "")
+    rule_in_kw, share_in_kw = _best_rule(f, "_kw")
+    in_kw = f" For load in kW, bands of {rule_in_kw} do as well or better."
     return (
         "Yes" if f["beats_simple_rules"] else "No",
         f"The clusters explain {explained(f['explained'])} of the differences in load shape "
-        f"between meters. The better rule, bands of {rule}, explains {explained(share)}.",
+        f"between meters. The better rule, bands of {rule}, explains {explained(share)}."
+        + (in_kw if share_in_kw >= f["explained_kw"] else ""),
     )
 
 

@@ -3,14 +3,16 @@ const figures = JSON.parse(document.getElementById("figures").textContent);
 // Only the button that saves a picture: no figure may be sent anywhere.
 const config = { displaylogo: false, modeBarButtons: [["toImage"]], showTips: false };
 
+// Drawn afresh at each size: Plotly's own resizing finishes too late for a printed page.
 function draw(plot) {
-  const size = { width: plot.clientWidth, height: plot.clientHeight };
-  if (!plot.layout) {
-    const { data, layout } = figures[plot.dataset.figure];
-    Plotly.newPlot(plot, data, { ...layout, ...size }, config);
-  } else if (plot.layout.width !== size.width || plot.layout.height !== size.height) {
-    Plotly.relayout(plot, size);
-  }
+  const { clientWidth: width, clientHeight: height } = plot;
+  if (width < 100 || plot.dataset.size === `${width}x${height}`) return;
+  plot.dataset.size = `${width}x${height}`;
+  const { data, layout } = structuredClone(figures[plot.dataset.figure]);
+  layout.font.size = width < 240 ? 10 : 12;
+  const canvas = document.createElement("div");
+  plot.replaceChildren(canvas);
+  Plotly.newPlot(canvas, data, { ...layout, width, height }, config);
 }
 
 // One figure at a time, so that the first screen shows without waiting for the rest.

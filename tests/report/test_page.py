@@ -62,7 +62,7 @@ def test_the_first_screen_gives_the_answer_and_the_rest_its_checks(full_page):
     assert "afresh on 150 other meters" in rest
     assert "composite score picks" in rest
     assert "Silhouette alone picks" in rest
-    assert not re.search(r"\b(nan|NaN|None\b(?! found| :)|<NA>)", rest)
+    assert not re.search(r"\b(nan|NaN|None\b(?! found| :| of)|<NA>)", rest)
 
 
 def test_the_page_names_no_meter_and_no_rare_value(full_page):

@@ -18,6 +18,10 @@ def number(value: Any, decimals: int = 2) -> str:
     return f"{value:z,.{decimals}f}".replace("-", MINUS)
 
 
+def whole(value: Any) -> str:
+    return number(value, 0)
+
+
 def score(value: Any, unknown: str = DASH) -> str:
     """Two decimals, rounded down, so that a score that fails never reads as the pass mark."""
     return number(math.floor(value * 100 + 1e-9) / 100) if is_known(value) else unknown

@@ -22,6 +22,7 @@ from load_archetypes.report.style import colour
 from load_archetypes.validation.verdict import LEAST_PREDICTION_STRENGTH, LEAST_STABILITY, PASSING
 
 GROUP_SIZES = (1, 2, 5, 10, 20, 50, 100, 200)
+MOST_CLUSTERS_DRAWN = 24  # one by one; this bounds the page's size
 SKEWED_ABOVE = 1.5  # mean daily energy over the median
 
 
@@ -71,6 +72,7 @@ def _environment() -> jinja2.Environment:
         "peak_day_curves": load_figures.peak_day_curves,
         "diversity_curves": load_figures.diversity_curves,
         "pareto_front": pareto_front,
+        "most_drawn": MOST_CLUSTERS_DRAWN,
         "least_strength": LEAST_PREDICTION_STRENGTH,
         "least_stability": LEAST_STABILITY,
     }

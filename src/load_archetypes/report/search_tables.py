@@ -1,14 +1,13 @@
 """The search and the analyses that explain it, as tables for the page."""
 
-from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from load_archetypes.report.disclosure import Counts, sizes_text
-from load_archetypes.report.formats import DASH, explained, is_known, number, percent, score
+from load_archetypes.report.formats import DASH, explained, is_known, number, percent, score, whole
 from load_archetypes.report.results import StudyResults
-from load_archetypes.report.tables import Table, table, text, yes_or_no
+from load_archetypes.report.tables import Columns, Table, table, text, yes_or_no
 from load_archetypes.study.audit_result import read_recipe
 
 CHOICES = {
@@ -23,8 +22,6 @@ CHOICES = {
 OBJECTIVES = {"silhouette": "Silhouette", "balance": "Balance", "cheap_stability": "Stability"}
 MEASURES = OBJECTIVES | {"cheap_explained": "Shape explained", "ari": "Agreement"}
 WIDEST_COLUMNS = 12
-
-whole = partial(number, decimals=0)
 
 
 def search_tables(results: StudyResults) -> dict[str, Any]:
@@ -58,7 +55,7 @@ def _candidates(results: StudyResults) -> Table:
         smallest=[results.audit.labels[c].value_counts().min() for c in candidates["candidate"]],
         shown=candidates["candidate"] == results.answer.candidate,
     )
-    columns = {
+    columns: Columns = {
         "candidate": ("Candidate", text),
         "description": ("Recipe", text),
         "smallest": ("Smallest cluster", _meters),
@@ -90,7 +87,7 @@ def _ablation(frame: pd.DataFrame) -> dict[str, Any]:
             write(value) + (f" ± {write(spread)}" if spread >= 0.005 else "")
             for value, spread in zip(frame[measure], frame[f"{measure}_sd"], strict=True)
         ]
-    columns = {
+    columns: Columns = {
         "value": ("Changed to", text),
         "k": ("Clusters", whole),
         "smallest_cluster": ("Smallest cluster", _meters),
@@ -106,7 +103,7 @@ def _ablation(frame: pd.DataFrame) -> dict[str, Any]:
 
 
 def _comparison(frame: pd.DataFrame) -> Table:
-    columns = {
+    columns: Columns = {
         "candidate": ("Candidate", text),
         "clusterer": ("Clusterer", text),
         "clusters_found": ("Clusters found", whole),
@@ -119,7 +116,7 @@ def _comparison(frame: pd.DataFrame) -> Table:
 
 
 def _dimensionality(frame: pd.DataFrame) -> Table:
-    columns = {
+    columns: Columns = {
         "feature_set": ("Feature set", text),
         "columns": ("Columns", whole),
         "by_variance": ("Components for 90% of variance", whole),
@@ -129,7 +126,7 @@ def _dimensionality(frame: pd.DataFrame) -> Table:
 
 
 def _distance(frame: pd.DataFrame) -> Table:
-    columns = {
+    columns: Columns = {
         "column": ("Column", text),
         "distance_share": ("Share of distance", percent),
         "weight": ("Weight", number),
@@ -141,8 +138,8 @@ def _distance(frame: pd.DataFrame) -> Table:
 
 
 def _transfer(frame: pd.DataFrame) -> Table:
-    sizes = [sizes_text(str(s).split()) if is_known(s) else None for s in frame["sizes"]]
-    columns = {
+    sizes = [sizes_text(map(int, s.split())) if is_known(s) else None for s in frame["sizes"]]
+    columns: Columns = {
         "candidate": ("Candidate", text),
         "population": ("Population", text),
         "verdict": ("Verdict", text),

@@ -1,6 +1,6 @@
 """Plain tables of text for the page."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,9 @@ from load_archetypes.report.formats import DASH, is_known
 
 MOST_ROWS = 150
 
-Writer = Callable[[Any], str]
+Columns = dict[
+    str, tuple[str, Callable[[Any], str]]
+]  # by name: the title, and how to write a value
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,7 @@ def yes_or_no(value: Any) -> str:
     return ("yes" if value else "no") if is_known(value) else DASH
 
 
-def table(
-    frame: pd.DataFrame, columns: Mapping[str, tuple[str, Writer]], marked: str | None = None
-) -> Table:
+def table(frame: pd.DataFrame, columns: Columns, marked: str | None = None) -> Table:
     """Write out the named columns only, each under its title; `marked` names a column of flags."""
     return Table(
         columns=[

@@ -1,4 +1,5 @@
 import json
+import shutil
 from urllib.parse import quote
 
 import pandas as pd
@@ -92,7 +93,8 @@ def test_a_trial_cut_off_while_being_logged_is_completed_and_not_repeated(tmp_pa
 
 
 def test_a_copied_folder_does_not_write_to_the_original(small_study, tmp_path):
-    (tmp_path / "mlflow.db").write_bytes((small_study.folder / "mlflow.db").read_bytes())
+    for path in small_study.folder.glob("mlflow.db*"):
+        shutil.copy(path, tmp_path)
     population = small_study.summary["population"]
     Tracker(tmp_path, population).attach("key", {}, {})
     (parent,) = runs(tmp_path, population, "study")

@@ -12,6 +12,8 @@ DISABLE_HOOKS_FOR_PLUGINS = ("kedro-telemetry", "kedro-viz")
 
 # Kedro 1.7 calls deprecated parts of OmegaConf and pydantic, which no user can act on.
 warnings.filterwarnings("ignore", module=r"kedro\.(config|validation)\.")
+# The nodes that gather the transfer tables read namespaced datasets on purpose.
+warnings.filterwarnings("ignore", "One or more dataset names contain")
 
 SESSION_CLASS = StudySession
 CONTEXT_CLASS = StudyContext

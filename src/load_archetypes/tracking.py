@@ -8,6 +8,7 @@ import json
 import logging
 import math
 import os
+import sqlite3
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -31,11 +32,22 @@ from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, RunTag
 from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+from sqlalchemy import Engine, event
 from sqlalchemy.exc import SQLAlchemyError
 
 logging.getLogger("alembic").setLevel(logging.WARNING)
 
 PARENT_TAG = "mlflow.parentRunId"
+DATABASE = "mlflow.db"
+
+
+@event.listens_for(Engine, "connect")
+def _write_ahead(connection: Any, _: Any) -> None:
+    """A trial takes five commits. A write-ahead log keeps them safe with no wait for the disk."""
+    if isinstance(connection, sqlite3.Connection):
+        _, _, file = connection.execute("PRAGMA database_list").fetchone()
+        if Path(file).name == DATABASE:
+            connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
 
 
 @dataclass
@@ -75,7 +87,7 @@ class Tracker:
 
     def __init__(self, home: Path, population: str):
         server = os.environ.get("MLFLOW_TRACKING_URI")
-        self._place = "MLFLOW_TRACKING_URI" if server else str(home / "mlflow.db")
+        self._place = "MLFLOW_TRACKING_URI" if server else str(home / DATABASE)
         self._uri = server or f"sqlite:///{quote(self._place)}"
         self._parent = Entry()
         self._children: dict[str, Entry] = {}
@@ -182,7 +194,7 @@ class Tracker:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (MlflowException, SQLAlchemyError) as error:
+        except (MlflowException, SQLAlchemyError, sqlite3.Error) as error:
             cause = str(error).splitlines()[0][:200]
             raise InputError(
                 f"Cannot log to MLflow at {self._place}: {cause} "

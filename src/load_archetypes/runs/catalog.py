@@ -18,4 +18,5 @@ def open_catalog(env: str | None = None, **parameters: Any) -> CatalogProtocol:
         raise InputError(f"{Path.cwd()} is outside the checkout. Start from a folder inside it.")
     bootstrap_project(project)
     with KedroSession.create(project, env=env, runtime_params=parameters) as session:
+        assert isinstance(session, KedroSession)
         return session.load_context().catalog

@@ -12,6 +12,19 @@ from load_archetypes.runs.ledger import Ledger
 
 logger = logging.getLogger(__name__)
 
+# The nodes that can take long enough to wonder what the run is doing.
+_ANNOUNCED = {
+    "ingest_readings": "reading the meters",
+    "compute_features": "computing the feature sets",
+    "score_recipes": "scoring recipes",
+    "audit_candidates": "resampling and refitting the candidates",
+    "label_meters": "labelling every meter",
+    "rank_choices": "weighing the search's choices",
+    "change_one_thing": "changing one thing at a time",
+    "refit_and_audit": "refitting the answers",
+    "profile_clusters": "profiling the clusters and writing the page",
+}
+
 
 class RunHooks:
     """Erases a node's entry as it starts, and writes it when the last of its outputs is saved."""
@@ -23,7 +36,10 @@ class RunHooks:
 
     @hook_impl
     def before_node_run(self, node: Node, inputs: dict[str, Any]) -> dict[str, Any]:
-        logger.info("%s: %s", self._ledger.stage_of(node), node.name.replace("_", " "))
+        namespace, _, name = node.name.rpartition(".")
+        if name in _ANNOUNCED:
+            whose = f" ({namespace})" if namespace else ""
+            logger.info("%s: %s%s", self._ledger.stage_of(node), _ANNOUNCED[name], whose)
         self._ledger.erase(node)
         self._unsaved = set(node.outputs)
         if "workspace" in inputs:

@@ -87,7 +87,7 @@ class StudySession(KedroSession):
                 results = super().run(pipeline_names=list(stages), node_names=names, **options)
             # An unaudited study never takes the place of a finished one.
             audited = bool(stages - _BEFORE_SEARCH - {"search"} and ledger.token("summary"))
-            logger.info("finishing: publish the results")
+            logger.info("finishing: storing the outputs")
             if published := audited or not holds_a_study(folder):
                 publish(folder, catalog, ledger, parameters)
         except BaseException:

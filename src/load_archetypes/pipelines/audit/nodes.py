@@ -1,5 +1,6 @@
 """Nodes of the audit stage."""
 
+import logging
 from typing import Any
 
 import pandas as pd
@@ -14,6 +15,8 @@ from load_archetypes.study.audit import audit_recipes, audit_study
 from load_archetypes.study.audit_parameters import AuditParameters
 from load_archetypes.study.audit_result import Audit, read_recipe
 from load_archetypes.study.confirm import confirm_answer
+
+logger = logging.getLogger(__name__)
 
 
 def audit_candidates(
@@ -62,4 +65,5 @@ def confirm_on_second_sample(
     """Check the answer on other meters; an empty table if the sample was the whole population."""
     if len(sample) == len(features):
         return pd.DataFrame()
+    logger.info("audit: checking the answer on a second sample")
     return confirm_answer(workspace.evaluator(sample), features, answer.recipe, parameters, seed)

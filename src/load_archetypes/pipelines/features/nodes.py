@@ -1,12 +1,18 @@
 """Nodes of the features stage."""
 
+import logging
+import textwrap
+
 from load_archetypes.datasets.workspace import Workspace
 from load_archetypes.features.extract import extract_features
 from load_archetypes.features.parameters import FeatureParameters
 from load_archetypes.features.table import Features
+from load_archetypes.meters.describe import describe
 from load_archetypes.meters.parameters import QualityParameters
 from load_archetypes.meters.quality import require_population
 from load_archetypes.meters.store import Readings
+
+logger = logging.getLogger(__name__)
 
 
 def compute_features(
@@ -16,5 +22,7 @@ def compute_features(
     workspace: Workspace,
 ) -> Features:
     """Every feature set, once it is known that the readings are enough for a study."""
+    # Shown before the search, so that a misreading can be stopped early.
+    logger.info("%s", textwrap.indent(describe(readings), "  "))
     require_population(readings, quality)
     return extract_features(readings, parameters, workspace.workers)

@@ -18,6 +18,7 @@ from load_archetypes.validation.verdict import PASSING
 SAME_PARTITION = 0.8  # adjusted Rand index, at the same K
 LEAST_SHARE_OF_BEST_IF_DISTINCT = 0.5
 LEAST_SHARE_OF_BEST = 0.9
+EQUALLY_CLEAN = 0.99
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,16 +78,14 @@ def recommend(candidates: pd.DataFrame) -> str | None:
     passing = candidates[candidates["verdict"].isin(PASSING)]
     if passing.empty:
         return None
-    best = passing["explained"].max()
-    shortfall = best - passing["explained"]
-    distinct = passing[
-        (passing["verdict"] == "distinct")
-        & (shortfall <= (1 - LEAST_SHARE_OF_BEST_IF_DISTINCT) * abs(best))
-    ]
+    useful = passing[_within(passing["explained"], LEAST_SHARE_OF_BEST_IF_DISTINCT)]
+    distinct = useful[useful["verdict"] == "distinct"]
     if not distinct.empty:
-        # These are nearly one partition, so take the one whose own labels are the cleanest.
-        return distinct.sort_values(["k", "cheap_explained"], ascending=False)["candidate"].iloc[0]
-    close = passing[shortfall <= (1 - LEAST_SHARE_OF_BEST) * abs(best)]
+        finest = distinct[distinct["k"] == distinct["k"].max()]
+        # Often one partition found many ways: take the surest of those with the cleanest labels.
+        cleanest = finest[_within(finest["cheap_explained"], EQUALLY_CLEAN)]
+        return cleanest["candidate"][cleanest["refit_prediction_strength"].idxmax()]
+    close = passing[_within(passing["explained"], LEAST_SHARE_OF_BEST)]
     return close.sort_values(["k", "explained"], ascending=[True, False])["candidate"].iloc[0]
 
 
@@ -119,6 +118,11 @@ def compare_answers(
             for name in names
         ],
     )
+
+
+def _within(values: pd.Series, share: float) -> pd.Series:
+    """Which values reach this share of the best, which is itself included even if negative."""
+    return values.max() - values <= (1 - share) * abs(values.max())
 
 
 def _representatives(candidates: pd.DataFrame, labels: pd.DataFrame) -> dict[str, str]:

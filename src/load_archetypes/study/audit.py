@@ -1,7 +1,7 @@
 """The audit stage: rank and screen the trials, shortlist, resample, and give verdicts."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -23,14 +23,23 @@ logger = logging.getLogger(__name__)
 
 
 def audit_study(
-    evaluator: Evaluator, trials: pd.DataFrame, parameters: AuditParameters, seed: int
+    evaluator: Evaluator,
+    trials: pd.DataFrame,
+    parameters: AuditParameters,
+    seed: int,
+    weights: Mapping[str, float] | None = None,
 ) -> Audit:
-    """Audit a shortlist drawn from a search's trials, the plain recipes and merged partitions."""
+    """Audit a shortlist drawn from a search's trials, the plain recipes and merged partitions.
+
+    `weights` are the search's feature weights, which the recipes added here take too.
+    """
+    features, weights = evaluator.features, weights or {}
     recipes = [read_recipe(text) for text in trials["recipe"]]
     evaluations = evaluator.evaluate(recipes, seed)
     ranked = shortlist.rank_trials(trials.reset_index(drop=True), evaluations)
-    plain = _with_labels(evaluator.evaluate(shortlist.plain_recipes(recipes), seed))
-    pool = _with_labels([*plain, *evaluations])
+    plain = _with_labels(evaluator.evaluate(shortlist.plain_recipes(features, weights), seed))
+    simple = evaluator.evaluate(shortlist.simple_recipes(features, weights), seed)
+    pool = _with_labels([*plain, *evaluations, *simple])
     screens = screen(evaluator, pool, seed)
     screen_of = {e.recipe: result for e, result in zip(pool, screens, strict=True)}
     screened = [screen_of.get(recipe) for recipe in recipes]
@@ -39,7 +48,7 @@ def audit_study(
     nominations = [
         *shortlist.chapter_nominations(ranked, evaluations),
         *shortlist.gap_nominations(evaluator, pool, screens, seed),
-        *shortlist.useful_nominations(_with_labels(evaluations)),
+        *shortlist.useful_nominations(evaluator, pool, seed),
         *(Nomination(evaluation, "plain") for evaluation in plain),
     ]
     return _audit(evaluator, ranked, recipes, nominations, parameters, seed, searched=True)

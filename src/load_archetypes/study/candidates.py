@@ -65,7 +65,7 @@ def _row(finding: Finding) -> dict[str, Any]:
         "refit_prediction_strength": refit.prediction_strength if refit else nan,
         "refit_min_stability": refit.stability.min() if refit else nan,
         "seed_ari": finding.seed_ari,
-        "gap_p": max((gap.weakest_p_value for gap in evidence.gaps.values()), default=nan),
+        "gap_p": max((gap.p_value for gap in evidence.gaps.values()), default=nan),
         "gap_level": evidence.level,
         "natural_groups": refit.natural_groups.max() + 1 if refit else None,
         "clusters_apart": int(evidence.stands_apart.sum()),

@@ -54,9 +54,10 @@ def investigate(
     chosen = [evaluations[number] for number in worth_it]
     features = evaluator.features
     week_curves = features.week_curves()
+    refits = refit_halves(evaluator, chosen, parameters.halvings, seed)
     jobs = [
         WeighJob(e.labels, folds, features.gap_space(e.recipe.feature_set), week_curves, level)
-        for e, folds in zip(chosen, _refits(evaluator, chosen, parameters, seed), strict=True)
+        for e, folds in zip(chosen, refits, strict=True)
     ]
     weighed = list(evaluator.workers.map(WeighJob.run, jobs))
     agreements = _seed_agreements(evaluator, chosen, seed)
@@ -91,15 +92,15 @@ def _chapter_audit(
     ]
 
 
-def _refits(
-    evaluator: Evaluator, evaluations: list[Evaluation], parameters: AuditParameters, seed: int
+def refit_halves(
+    evaluator: Evaluator, evaluations: list[Evaluation], halvings: int, seed: int
 ) -> list[list[Fold | None]]:
     """Each evaluation's folds. Recipes with the same embedding share its half-size fits."""
     features = evaluator.features
     sharing: dict[Hashable, list[int]] = defaultdict(list)
     for number, evaluation in enumerate(evaluations):
         sharing[evaluation.recipe.embedding_key].append(number)
-    splits = half_splits(len(features), parameters.halvings, seed)
+    splits = half_splits(len(features), halvings, seed)
     seeds = np.random.default_rng(seed).integers(2**31, size=len(splits)).tolist()
     owners, jobs = [], []
     for numbers in sharing.values():

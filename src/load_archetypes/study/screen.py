@@ -62,8 +62,7 @@ def _screen(space: np.ndarray, levels: dict[int, np.ndarray], splits: list[Split
             break
         halving = [Fold(train, labels[train], test, labels[test]) for train, test in splits]
         p_value = max(
-            gap_between(space, [halving], a, b).weakest_p_value
-            for a, b in combinations(range(groups), 2)
+            gap_between(space, [halving], a, b).p_value for a, b in combinations(range(groups), 2)
         )
         if p_value > GAP_LEVEL:
             return best if groups > 2 else Screen(1, p_value, best.labels)

@@ -1,20 +1,26 @@
 """Choose the few recipes that are worth the full audit."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
+from load_archetypes.features.table import Features
 from load_archetypes.recipes.recipe import Recipe
 from load_archetypes.recipes.reducers import REDUCERS
+from load_archetypes.recipes.scalers import SCALERS
 from load_archetypes.study.answers import same_partition
 from load_archetypes.study.evaluate import Evaluator
 from load_archetypes.study.evaluation import LEAST_K, MOST_K, Evaluation
+from load_archetypes.study.findings import refit_halves
 from load_archetypes.study.screen import Screen
+from load_archetypes.study.space import weights_within
 from load_archetypes.study.usefulness import cheap_explained
 from load_archetypes.validation.composite import separation_score, trust_factor
-from load_archetypes.validation.verdict import is_artefact
+from load_archetypes.validation.refit import refit_prediction_strength
+from load_archetypes.validation.verdict import LEAST_PREDICTION_STRENGTH, is_artefact
 
 FINALISTS = 5
 PLAIN_SET = "daily_curve"
@@ -24,10 +30,14 @@ GAP_PARTITIONS = 4
 TRIED_FOR_A_PARTITION = 8
 AUDITED_FOR_PARTITIONS = (3, 2, 1, 1)
 
-# Useful segments: a refit seldom repeats a cut that a few bootstraps already shake.
-STEADY = 0.9
-USEFUL_KS = (2, 3, 4, 5)
+# Useful segments. A refit seldom repeats a cut that a few bootstraps already shake, or many slices.
+STEADY = 0.8
+USEFUL_KS = range(2, 7)
 USEFUL_SETS = 3
+TIME_OF_USE_SETS = (PLAIN_SET, "timing", "shape")
+LINEAR_REDUCERS = ("none", "pca")
+REHEARSED_AT_EACH_K = 15
+REHEARSAL_HALVINGS = 4
 
 
 @dataclass(frozen=True)
@@ -36,13 +46,29 @@ class Nomination:
     origin: str
 
 
-def plain_recipes(searched: Iterable[Recipe]) -> list[Recipe]:
-    """k-means on the daily curve as it is, at each K, with any weights that the user declared."""
-    weights = next((r.weights for r in searched if r.feature_set == PLAIN_SET), ())
+def plain_recipes(features: Features, weights: Mapping[str, float]) -> list[Recipe]:
+    """k-means on the daily curve as it is, at each K."""
+    return [_unreduced(features, weights, PLAIN_SET, "none", k) for k in range(LEAST_K, MOST_K + 1)]
+
+
+def simple_recipes(features: Features, weights: Mapping[str, float]) -> list[Recipe]:
+    """k-means on the small sets that say when power is used, under each scaler.
+
+    They take milliseconds and often repeat best, but their silhouettes cannot match an
+    embedding's, so the search breeds them out.
+    """
     return [
-        Recipe(PLAIN_SET, "none", "none", "kmeans", k, weights=weights)
-        for k in range(LEAST_K, MOST_K + 1)
+        _unreduced(features, weights, name, scaler, k)
+        for name, scaler, k in product(TIME_OF_USE_SETS, SCALERS, USEFUL_KS)
+        if name in features.sets
     ]
+
+
+def _unreduced(
+    features: Features, weights: Mapping[str, float], feature_set: str, scaler: str, k: int
+) -> Recipe:
+    own = weights_within(features, feature_set, weights)
+    return Recipe(feature_set, scaler, "none", "kmeans", k, weights=own)
 
 
 def rank_trials(trials: pd.DataFrame, evaluations: Sequence[Evaluation]) -> pd.DataFrame:
@@ -79,20 +105,37 @@ def chapter_nominations(
     yield Nomination(evaluations[int(ranked["silhouette"].argmax())], "silhouette")
 
 
-def useful_nominations(evaluations: Sequence[Evaluation]) -> Iterator[Nomination]:
-    """Steady trials that explain the most load: at each small K, and from the best feature sets."""
-    steady = sorted(
-        (e for e in evaluations if e.cheap_stability >= STEADY),
-        key=lambda e: -e.cheap_explained,
-    )
-    steady = [e for e in steady if not is_artefact(np.bincount(e.labels))]
-    for k in USEFUL_KS:
-        yield from [Nomination(e, "useful") for e in steady if e.k == k][:1]
+def useful_nominations(
+    evaluator: Evaluator, evaluations: Sequence[Evaluation], seed: int
+) -> Iterator[Nomination]:
+    """Steady clusterings that explain the most load: at each small K, and in the best sets.
+
+    Those that are cheap to refit must first repeat in a rehearsal, on other halvings than the
+    audit's. The surest at each K goes too, in case the most useful passed by luck.
+    """
+    steady = [
+        e
+        for e in sorted(evaluations, key=lambda e: -e.cheap_explained)
+        if e.cheap_stability >= STEADY and e.k in USEFUL_KS
+        if not is_artefact(np.bincount(e.labels))
+    ]
+    linear = [e for e in steady if e.recipe.reducer in LINEAR_REDUCERS]
+    rehearsed = [e for k in USEFUL_KS for e in _best_at(k, linear, REHEARSED_AT_EACH_K)]
+    refits = refit_halves(evaluator, rehearsed, REHEARSAL_HALVINGS, seed + 1)
+    strength = dict(zip(rehearsed, map(refit_prediction_strength, refits), strict=True))
+    repeating = [e for e in rehearsed if strength[e] >= LEAST_PREDICTION_STRENGTH]
+    surest = sorted(repeating, key=lambda e: -strength[e])
     best_of_set: dict[str, Evaluation] = {}
     for evaluation in steady:
-        if evaluation.k in USEFUL_KS:
+        if evaluation.recipe.reducer not in LINEAR_REDUCERS:
             best_of_set.setdefault(evaluation.recipe.feature_set, evaluation)
-    yield from [Nomination(e, "useful") for e in best_of_set.values()][:USEFUL_SETS]
+    chosen = [e for k in USEFUL_KS for order in (repeating, surest) for e in _best_at(k, order, 1)]
+    for evaluation in [*chosen, *list(best_of_set.values())[:USEFUL_SETS]]:
+        yield Nomination(evaluation, "useful")
+
+
+def _best_at(k: int, best_first: Sequence[Evaluation], count: int) -> list[Evaluation]:
+    return [evaluation for evaluation in best_first if evaluation.k == k][:count]
 
 
 def gap_nominations(

@@ -7,7 +7,8 @@ how surprising a thin valley is.
 
 A bent continuum also looks thin in the middle when it is flattened onto one line. So the test runs
 twice: on the whole clusters, and on only their rows around the place where they come closest, where
-any continuum is nearly straight. A gap must show in both.
+any continuum is nearly straight. A gap must show in both, unless the close-up alone is
+emphatic: no line parts two interlocking clusters as wholes.
 """
 
 from collections.abc import Sequence
@@ -28,7 +29,7 @@ WINDOW_SOFTNESS = 0.04
 # The close-up keeps this share of each cluster's training rows, and at least this many.
 CLOSE_UP_SHARE = 0.2
 CLOSE_UP_ROWS = 20
-# It sees fewer rows and only has to confirm, so its level is this many times higher.
+# Its level is this many times higher when it only confirms, and as much lower when it is alone.
 CLOSE_UP_ALLOWANCE = 5
 CONTACT_NEIGHBOURS = 3
 CONTACT_CANDIDATES = 300
@@ -41,25 +42,36 @@ Halving = Sequence[Fold]
 
 
 @dataclass(frozen=True)
-class Gap:
-    """The evidence for a gap between two clusters.
+class Valley:
+    """What the counts along one line show.
 
-    `p_value` is for the whole clusters and `close_up_p_value` for their closest parts. `depth` is
-    the valley's count over the emptier end's (0 is empty, 1 or more is no valley). `on_own_side`
-    is the share of the worse cluster that lies on its own side of the valley.
+    `depth` is the valley's count over the emptier end's (0 is empty, 1 or more is no valley).
+    `on_own_side` is the share of the worse cluster that lies on its own side of the valley.
     """
 
     p_value: float
-    close_up_p_value: float
     depth: float
     on_own_side: float
 
     @property
-    def weakest_p_value(self) -> float:
-        """The lowest level at which this counts as a gap; 1 if the valley is too full or mixed."""
-        if self.depth > FULLEST_VALLEY or self.on_own_side < LEAST_ON_OWN_SIDE:
-            return 1.0
-        return max(self.p_value, self.close_up_p_value / CLOSE_UP_ALLOWANCE)
+    def is_clear(self) -> bool:
+        return self.depth <= FULLEST_VALLEY and self.on_own_side >= LEAST_ON_OWN_SIDE
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The evidence for a gap between two clusters: as wholes, and where they come closest."""
+
+    whole: Valley
+    close_up: Valley
+
+    @property
+    def p_value(self) -> float:
+        """The lowest level at which this counts as a gap; 1 if no valley is clear."""
+        whole, close_up = self.whole, self.close_up
+        confirmed = max(whole.p_value, close_up.p_value / CLOSE_UP_ALLOWANCE)
+        alone = close_up.p_value * CLOSE_UP_ALLOWANCE
+        return min(confirmed if whole.is_clear else 1.0, alone if close_up.is_clear else 1.0)
 
 
 def standardise(space: np.ndarray) -> np.ndarray:
@@ -89,13 +101,7 @@ def gap_between(space: np.ndarray, halvings: Sequence[Halving], a: int, b: int) 
             if max(map(len, train)) > CLOSE_UP_ROWS:
                 counts = _count(*_close_up(train, test))
             close_up[number] += counts
-    end_a, valley, end_b, own_a, own_b, rows_a, rows_b = whole.sum(axis=0)
-    return Gap(
-        p_value=_median_p_value(whole),
-        close_up_p_value=_median_p_value(close_up),
-        depth=float(valley / min(end_a, end_b)) if min(end_a, end_b) else 1.0,
-        on_own_side=float(min(own_a / max(rows_a, 1), own_b / max(rows_b, 1))),
-    )
+    return Gap(_valley(whole), _valley(close_up))
 
 
 def gap_positions(space: np.ndarray, labels: np.ndarray, a: int, b: int) -> np.ndarray:
@@ -105,9 +111,15 @@ def gap_positions(space: np.ndarray, labels: np.ndarray, a: int, b: int) -> np.n
     return space[(labels == a) | (labels == b)] @ direction - origin
 
 
-def _median_p_value(counts: np.ndarray) -> float:
-    valley, end = counts[:, 1], np.minimum(counts[:, 0], counts[:, 2])
-    return float(np.median(bdtr(valley, (valley + end).astype(int), 0.5)))
+def _valley(counts: np.ndarray) -> Valley:
+    """From `_count`'s figures, a row for each halving."""
+    valleys, ends = counts[:, 1], np.minimum(counts[:, 0], counts[:, 2])
+    end_a, valley, end_b, own_a, own_b, rows_a, rows_b = counts.sum(axis=0)
+    return Valley(
+        p_value=float(np.median(bdtr(valleys, (valleys + ends).astype(int), 0.5))),
+        depth=float(valley / min(end_a, end_b)) if min(end_a, end_b) else 1.0,
+        on_own_side=float(min(own_a / max(rows_a, 1), own_b / max(rows_b, 1))),
+    )
 
 
 def _middle(values: np.ndarray) -> np.ndarray:

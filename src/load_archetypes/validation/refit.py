@@ -44,6 +44,16 @@ def carry_over(train_points: np.ndarray, labels: np.ndarray, points: np.ndarray)
     return label_by_centroid(train_points, labels, points)
 
 
+def refit_prediction_strength(folds: Sequence[Fold | None]) -> float:
+    """The mean `pair_agreement` of each half's own clusters with the other half's labels for it."""
+    strengths = [
+        pair_agreement(own.train_labels, other.test_labels) if own and other else 0.0
+        for first, second in zip(folds[::2], folds[1::2], strict=True)
+        for own, other in ((first, second), (second, first))
+    ]
+    return float(np.mean(strengths))
+
+
 def weigh_refits(
     space: np.ndarray, labels: np.ndarray, folds: Sequence[Fold | None], level: float
 ) -> Evidence:
@@ -54,21 +64,11 @@ def weigh_refits(
     """
     k = int(labels.max()) + 1
     pairs = list(zip(folds[::2], folds[1::2], strict=True))
-    strengths = [
-        (
-            pair_agreement(first.train_labels, second.test_labels)
-            + pair_agreement(second.train_labels, first.test_labels)
-        )
-        / 2
-        if first and second
-        else 0.0
-        for first, second in pairs
-    ]
     stabilities = [_jaccards(labels, fold) if fold else np.zeros(k) for fold in folds]
     halvings = [[_renamed(fold, labels) for fold in pair if fold] for pair in pairs]
     return Evidence(
         sizes=np.bincount(labels),
-        prediction_strength=float(np.mean(strengths)),
+        prediction_strength=refit_prediction_strength(folds),
         stability=np.mean(stabilities, axis=0),
         gaps=_gaps(standardise(space), halvings, k),
         level=level,

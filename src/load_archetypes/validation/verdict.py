@@ -39,7 +39,7 @@ class Evidence:
     """What resampling showed about clusters 0..K-1.
 
     `gaps` has every pair, or is empty if they were not tested; a pair is parted by a gap when its
-    `weakest_p_value` is at most `level`.
+    `p_value` is at most `level`.
     """
 
     sizes: np.ndarray
@@ -53,7 +53,7 @@ class Evidence:
         """Each cluster's group, from 0, once clusters with no gap between them are joined."""
         touching = np.ones((len(self.sizes), len(self.sizes)), dtype=bool)
         for (a, b), gap in self.gaps.items():
-            touching[a, b] = touching[b, a] = gap.weakest_p_value > self.level
+            touching[a, b] = touching[b, a] = gap.p_value > self.level
         return connected_components(touching, directed=False)[1]
 
     @property
@@ -108,17 +108,19 @@ class Evidence:
         )
 
     def gap_table(self) -> pd.DataFrame:
-        """A row for each pair of clusters. `bridged` marks a gap that the close-up did not see."""
+        """A row for each pair of clusters. `bridged` marks a valley that the close-up refuted."""
         rows = [
             (
-                *(a + 1, b + 1, gap.p_value, gap.close_up_p_value, gap.depth, gap.on_own_side),
-                gap.p_value <= self.level < gap.weakest_p_value < 1,
-                gap.weakest_p_value <= self.level,
+                *(a + 1, b + 1, gap.p_value, gap.whole.p_value, gap.close_up.p_value),
+                *(gap.whole.depth, gap.whole.on_own_side),
+                gap.whole.is_clear and gap.whole.p_value <= self.level < gap.p_value,
+                gap.p_value <= self.level,
             )
             for (a, b), gap in self.gaps.items()
         ]
-        columns = {"cluster_a": int, "cluster_b": int, "p_value": float, "close_up_p_value": float}
-        columns |= {"depth": float, "on_own_side": float, "bridged": bool, "has_gap": bool}
+        figures = ("p_value", "whole_p_value", "close_up_p_value", "depth", "on_own_side")
+        columns = {"cluster_a": int, "cluster_b": int, **dict.fromkeys(figures, float)}
+        columns |= {"bridged": bool, "has_gap": bool}
         return pd.DataFrame(rows, columns=list(columns)).astype(columns)
 
     def _shortfall(self) -> str:

@@ -44,6 +44,7 @@ class Limits:
     least_log_load: np.ndarray
     most_log_load: np.ndarray
     least_swing: np.ndarray
+    most_flat_log_load: np.ndarray
 
     @classmethod
     def fit(cls, features: Features, points: np.ndarray, classes: np.ndarray) -> Limits:
@@ -51,7 +52,7 @@ class Limits:
         load, swing = _log_load(features), features.table["swing"].to_numpy(float)
         lower, upper = np.array([np.quantile(load[rows], [0.25, 0.75]) for rows in members]).T
         fence = FENCE * np.maximum(upper - lower, LEAST_LOG_RANGE)
-        # A flat load is typical only of a cluster that is itself mostly flat.
+        # A flat load is typical only of a cluster that is itself mostly flat, and of its size.
         usual_swing = np.array([np.median(swing[rows]) for rows in members])
         return cls(
             _usual_reach(points),
@@ -59,6 +60,7 @@ class Limits:
             lower - fence,
             upper + fence,
             np.minimum(usual_swing / 2, FLAT_SWING),
+            upper + fence / 3,
         )
 
     def reasons(
@@ -72,8 +74,9 @@ class Limits:
     ) -> np.ndarray:
         """Why each meter is atypical of the class that it was given; "" if it is not."""
         load, swing = _log_load(features), features.table["swing"].to_numpy(float)
+        large_and_flat = (swing < FLAT_SWING) & (load > self.most_flat_log_load[classes])
         findings = {
-            "its load is nearly flat": swing < self.least_swing[classes],
+            "its load is nearly flat": (swing < self.least_swing[classes]) | large_and_flat,
             "it uses far more than the cluster's meters": load > self.most_log_load[classes],
             "it uses far less than the cluster's meters": load < self.least_log_load[classes],
             "its daily shape is unlike any studied": (

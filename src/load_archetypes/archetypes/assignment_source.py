@@ -1,10 +1,12 @@
 """The `assign` command's work: read any source, label its meters, and count who moved."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,12 +21,41 @@ from load_archetypes.features.table import Features
 from load_archetypes.features.window import Window
 from load_archetypes.meters.ingest import ingest
 from load_archetypes.meters.parameters import QualityParameters
-from load_archetypes.meters.source import Source
+from load_archetypes.meters.source import LongChunk, Meaning, Source, WideChunk
 from load_archetypes.meters.store import Readings
 from load_archetypes.workers import Workers
 
 LABELS = {"cluster": "Int64", "name": "str", "confidence": "float64", "atypical": "boolean"}
 COLUMNS = {**LABELS, "reason": "str", "first_day": "str", "last_day": "str"}
+# These leave out 1970 and 2099, which exports use for "no date".
+EARLIEST, LATEST = pd.Timestamp("1980-01-01"), pd.Timestamp("2090-01-01")
+
+
+@dataclass(frozen=True)
+class _WholeSpan(Source):
+    """A source with its window opened wide: otherwise ingestion keeps only the period that most
+    meters share, and a meter's days would depend on its batch."""
+
+    source: Source
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    @property
+    def meaning(self) -> Meaning:
+        meaning = self.source.meaning
+        first, last = meaning.window
+        return replace(meaning, window=(first or EARLIEST, last or LATEST))
+
+    def chunks(self) -> Iterator[LongChunk | WideChunk]:
+        return self.source.chunks()
+
+    def identity(self) -> str:
+        return self.source.identity()
+
+    def facts(self) -> dict[str, Any]:
+        return self.source.facts()
 
 
 def _assign_block(
@@ -113,7 +144,7 @@ def assign_source(
     # These two rules compare a meter with its batch, and its label must not depend on that.
     alone = quality.model_copy(update={"min_coverage": 0.0, "max_times_median": None})
     with TemporaryDirectory(prefix=".assign-", dir=scratch) as folder:
-        readings = ingest(source, Path(folder) / "readings", alone, workers)
+        readings = ingest(_WholeSpan(source), Path(folder) / "readings", alone, workers)
         if on_read:
             on_read(readings)
         placed = readings.timezone or source.meaning.hemisphere

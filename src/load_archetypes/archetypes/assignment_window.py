@@ -67,7 +67,7 @@ class Match:
         return np.abs((turns + 0.5) % 1 - 0.5) * YEAR_DAYS
 
     def _best_first_day(self, span: Window) -> int:
-        """Of the stretches as long as the study, the latest that matches it about as well as any."""
+        """Of the stretches as long as the study, the latest that matches it as well as any."""
         choices = span.days - self.study.days + 1
         if choices <= 1 or self.any_season:
             return max(choices - 1, 0)
@@ -76,7 +76,7 @@ class Match:
         else:
             stretches = sliding_window_view(_wintriness(span), self.study.days)
             mismatch = self._season_mismatch(stretches)
-        # Stepping back a year at most keeps the choice recent, and within a season exact.
+        # The latest run of good matches, and then the best day within that run.
         near_best = np.flatnonzero(mismatch <= mismatch.min() + AS_GOOD_A_MATCH)
         latest = near_best[near_best > near_best[-1] - 30]
         return int(latest[::-1][np.argmin(mismatch[latest[::-1]].round(2))])

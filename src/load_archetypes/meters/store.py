@@ -112,5 +112,9 @@ class Readings:
         kwh = np.require(table["kwh"].to_numpy(), requirements="W")
         return Block(meter_ids, self.starts, kwh.reshape(len(meter_ids), self.interval_count))
 
+    def block_meter_ids(self, index: int) -> list[str]:
+        """A block's meters, without reading its readings."""
+        return json.loads(pq.read_schema(block_path(self.folder, index)).metadata[b"meter_ids"])
+
     def blocks(self) -> Iterator[Block]:
         return (self.block(index) for index in range(self.block_count))

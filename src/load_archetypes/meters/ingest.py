@@ -1,0 +1,194 @@
+"""From any source to the block store, in three passes that each hold a bounded part in memory.
+
+1. Spill the source's chunks into buckets of meters, noting each distinct stamp.
+2. With the clock settled, tidy each meter into a regular series of its own.
+3. With the population's grid chosen, write blocks, fill short gaps and judge quality.
+"""
+
+import hashlib
+import shutil
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from load_archetypes.errors import InputError
+from load_archetypes.meters import store, tidy, units, zones
+from load_archetypes.meters.clocks import NOWHERE, Clock, settle_clock
+from load_archetypes.meters.grid import Grid, choose_grid
+from load_archetypes.meters.parameters import QualityParameters
+from load_archetypes.meters.quality import fill_short_gaps, measure, reasons_to_set_aside
+from load_archetypes.meters.source import Meaning, Source
+from load_archetypes.meters.spill import (
+    BUCKET_METERS,
+    Spill,
+    append_record,
+    read_records,
+    take_bucket,
+)
+from load_archetypes.meters.store import Readings
+from load_archetypes.meters.summary import how_read, meter_table, refuse_misreading
+from load_archetypes.workers import Workers
+
+BLOCK_VALUES = 4_500_000
+PARALLEL_FROM_READINGS = 50_000_000
+"""Below this, starting workers takes longer than the work."""
+OFF_GRID = "readings off the grid that the other meters share"
+
+
+def ingest(
+    source: Source,
+    folder: str | Path,
+    quality: QualityParameters | None = None,
+    workers: Workers | None = None,
+) -> Readings:
+    """Store `source` in `folder`. Readings already there are replaced only on success."""
+    folder = Path(folder).resolve()
+    scratch = folder / ".partial"
+    shutil.rmtree(scratch, ignore_errors=True)
+    try:
+        scratch.mkdir(parents=True)
+        spill = Spill(scratch)
+        for chunk in source.chunks():
+            spill.add(chunk)
+        spill.flush()
+        pa.default_memory_pool().release_unused()
+        try:
+            _build(source, spill, quality or QualityParameters(), workers or Workers())
+        except InputError as error:
+            raise InputError(f"{source.name}: {error}") from None
+        _publish(scratch, folder)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    return Readings.open(folder)
+
+
+def _build(source: Source, spill: Spill, quality: QualityParameters, workers: Workers) -> None:
+    stamps = spill.stamp_counts()
+    if not stamps.readings.any():
+        raise InputError("there are no readings. Check --value-column and --where.")
+    meaning = _merge_meaning(source.meaning, spill)
+    clock = settle_clock(stamps, meaning)
+    window = _window_minutes(meaning, clock)
+    rules = tidy.Rules(clock, meaning.unit or "kWh", window, meaning.cumulative, meaning.conflicts)
+    # The scratch files are on this machine, so a scheduler's workers cannot help.
+    is_large = stamps.readings.sum() >= PARALLEL_FROM_READINGS
+    workers = Workers(workers.count if is_large else 1)
+
+    found = workers.map(partial(_tidy_bucket, spill.folder, rules), range(spill.bucket_count))
+    meters = pd.concat([table for table in found if len(table)]).sort_index()
+    meters["meter_id"] = np.array(list(spill.meters.codes), dtype=object)[meters.index]
+    refuse_misreading(meters, meaning)
+    grid = choose_grid(meters[meters["step"] > 0], window)
+
+    size = max(1, BLOCK_VALUES // grid.count)
+    jobs = [meters["meter_id"].iloc[at : at + size] for at in range(0, len(meters), size)]
+    write = partial(_write_block, spill.folder, grid, quality.max_gap_minutes // grid.step)
+    meters = meters.join(pd.concat(workers.map(write, enumerate(jobs))))
+    meters.loc[~meters["fits"], "reason"] = OFF_GRID
+    meters["reason"] = reasons_to_set_aside(meters, quality)
+    meters = meters.sort_values("meter_id")
+
+    table = meter_table(meters, clock.timezone)
+    table.to_parquet(spill.folder / store.METERS, index=False)
+    hemisphere = meaning.hemisphere or zones.hemisphere_of(clock.timezone)
+    content = [grid, clock.timezone, hemisphere]
+    content += [table["meter_id"].tolist(), table["status"].tolist(), meters["digest"].tolist()]
+    stated_units = sorted({unit or meaning.unit or "" for unit in spill.units} - {""})
+    Readings(
+        folder=spill.folder,
+        first_start=zones.to_timestamp(grid.first, clock.timezone and "UTC").isoformat(),
+        interval_count=grid.count,
+        step_minutes=grid.step,
+        timezone=clock.timezone,
+        hemisphere=hemisphere,
+        block_count=len(jobs),
+        fingerprint=hashlib.sha256(repr(content).encode()).hexdigest()[:32],
+        simulated=meaning.simulated,
+        how_read=source.facts() | how_read(meters, meaning, stated_units, clock, grid),
+    ).write_manifest()
+
+
+def _merge_meaning(meaning: Meaning, spill: Spill) -> Meaning:
+    """What chunks say of themselves must hold for all of them."""
+    conventions = {convention or meaning.stamp for convention in spill.conventions} - {None}
+    if len(conventions) > 1:
+        raise InputError(
+            "some files stamp the start of an interval and some the end. Write them one way."
+        )
+    found = {unit or meaning.unit for unit in spill.units}
+    if None in found and found - {None, "kWh"}:
+        raise InputError("some files name their unit and others do not. Give --unit.")
+    if len({units.is_power(unit) for unit in found if unit}) > 1:
+        raise InputError("some readings are energy and some power. Choose rows with --where.")
+    if meaning.cumulative and any(unit and units.is_power(unit) for unit in found):
+        raise InputError("a cumulative register counts kWh or Wh, not power. Check --unit.")
+    return replace(
+        meaning, stamp=next(iter(conventions), None), timezone=meaning.timezone or spill.zone
+    )
+
+
+def _window_minutes(meaning: Meaning, clock: Clock) -> tuple[float, float]:
+    def minutes(bound: pd.Timestamp | None, default: float) -> float:
+        if bound is None:
+            return default
+        if bound.tz is None and clock.timezone:
+            bound = bound.tz_localize(clock.timezone, ambiguous=True, nonexistent="shift_forward")
+        return bound.timestamp() // 60
+
+    return minutes(meaning.window[0], -np.inf), minutes(meaning.window[1], np.inf)
+
+
+def _tidy_bucket(scratch: Path, rules: tidy.Rules, bucket: int) -> pd.DataFrame:
+    rows: dict[int, dict[str, Any]] = {}
+    meters = take_bucket(scratch, bucket)
+    for code in list(meters):
+        channels = meters.pop(code)
+        series, tally = tidy.tidy_meter(channels, rules)
+        span = {"first": 0, "end": 0, "step": 0, "covered": 0}
+        if series:
+            append_record(scratch / f"series-{bucket}", (code, series))
+            covered = series.step * np.count_nonzero(np.isfinite(series.kwh))
+            span = dict(zip(span, (series.first, series.end, series.step, covered), strict=True))
+        elif all(
+            (rules.clock.earlier[part.stamps] == NOWHERE).all()
+            for parts in channels.values()
+            for part in parts
+        ):
+            continue  # a footer or a repeated header, not a meter
+        rows[code] = vars(tally) | span
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def _write_block(
+    scratch: Path, grid: Grid, longest_gap: int, job: tuple[int, pd.Series]
+) -> pd.DataFrame:
+    index, meter_ids = job
+    row_of = {code: row for row, code in enumerate(meter_ids.index)}
+    kwh = np.full((len(row_of), grid.count), np.nan, np.float32)
+    fits = np.ones(len(row_of), bool)
+    for bucket in np.unique(meter_ids.index // BUCKET_METERS):
+        for code, series in read_records(scratch / f"series-{bucket}"):
+            if code in row_of and grid.holds(series):
+                kwh[row_of[code]] = series.on_grid(grid.first, grid.step, grid.count)
+            elif code in row_of:
+                fits[row_of[code]] = False
+    found = pd.DataFrame(measure(kwh), meter_ids.index)
+    found["fits"] = fits
+    found["filled"] = [fill_short_gaps(row, longest_gap) for row in kwh]
+    found["digest"] = [hashlib.sha256(row).hexdigest()[:16] for row in kwh]
+    store.write_block(store.block_path(scratch, index), meter_ids.tolist(), kwh)
+    return found
+
+
+def _publish(scratch: Path, folder: Path) -> None:
+    """The manifest goes first and comes last, so a half-replaced store never passes for whole."""
+    (folder / store.MANIFEST).unlink(missing_ok=True)
+    for old in folder.glob(store.BLOCKS):
+        old.unlink()
+    for path in [*scratch.glob(store.BLOCKS), scratch / store.METERS, scratch / store.MANIFEST]:
+        path.replace(folder / path.name)

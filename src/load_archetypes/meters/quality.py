@@ -1,0 +1,86 @@
+"""Fill short gaps, and decide which meters are fit for a study."""
+
+import numpy as np
+import pandas as pd
+
+from load_archetypes.errors import InputError
+from load_archetypes.meters.parameters import QualityParameters
+from load_archetypes.meters.store import Readings
+
+
+def fill_short_gaps(kwh: np.ndarray, longest: int) -> int:
+    """Interpolate, in place, one meter's inner gaps of up to `longest` intervals; count them."""
+    missing = np.flatnonzero(np.isnan(kwh))
+    if not missing.size:
+        return 0
+    begins = np.flatnonzero(np.diff(missing, prepend=-2) > 1)
+    sizes = np.diff(begins, append=missing.size)
+    before = np.repeat(missing[begins] - 1, sizes)
+    after = before + np.repeat(sizes, sizes) + 1
+    short = (after - before - 1 <= longest) & (before >= 0) & (after < kwh.size)
+    missing, before, after = missing[short], before[short], after[short]
+    kwh[missing] = kwh[before] + (kwh[after] - kwh[before]) * (missing - before) / (after - before)
+    return missing.size
+
+
+def measure(kwh: np.ndarray) -> dict[str, np.ndarray]:
+    """What quality is judged on, for each row of `kwh[meters, intervals]` before filling."""
+    present = np.isfinite(kwh)
+    counts = np.count_nonzero(present, axis=1)
+    sizes = np.abs(kwh).sum(axis=1, where=present, dtype=np.float64)
+    return {
+        "coverage": counts / kwh.shape[1],
+        "zero_share": np.count_nonzero(kwh == 0, axis=1) / np.maximum(counts, 1),
+        "constant": np.fmax.reduce(kwh, axis=1) == np.fmin.reduce(kwh, axis=1),
+        "mean_size": sizes / np.maximum(counts, 1),
+    }
+
+
+def reasons_to_set_aside(meters: pd.DataFrame, quality: QualityParameters) -> pd.Series:
+    """Each meter's first failing, or ''. `meters` holds `measure`'s columns and the tallies."""
+    reasons = meters["reason"].copy()
+
+    def set_aside(fails: pd.Series, text: str, figure: pd.Series) -> None:
+        fails = fails & (reasons == "")
+        reasons[fails] = [text.format(value) for value in figure[fails]]
+
+    coverage = np.floor(meters["coverage"] * 1000) / 1000
+    thin = (meters["coverage"] < quality.min_coverage) | (meters["coverage"] == 0)
+    contested = meters["conflicts"] > meters["intervals"] / 10
+    set_aside(thin & contested, "conflicting duplicates: {:.1%} of the window is left", coverage)
+    set_aside(thin, "thin coverage: {:.1%} of the window", coverage)
+    if not quality.keep_flat:
+        zeros = meters["zero_share"]
+        set_aside(zeros >= quality.max_zero_share, "dead: {:.1%} of readings are zero", zeros)
+        set_aside(meters["constant"], "constant: every reading is the same", zeros)
+    typical = meters["mean_size"][reasons == ""].median()
+    if quality.max_times_median and typical > 0:
+        times = meters["mean_size"] / typical
+        text = "extreme: {:.0f} times the median meter's load"
+        set_aside(times > quality.max_times_median, text, times)
+    return reasons
+
+
+def count_reasons(meters: pd.DataFrame) -> dict[str, int]:
+    """How many meters were set aside for each kind of reason, commonest first."""
+    kinds = meters["reason"][meters["status"] != "kept"].map(lambda text: text.split(":")[0])
+    return {str(kind): int(count) for kind, count in kinds.value_counts().items()}
+
+
+def require_population(readings: Readings, quality: QualityParameters) -> None:
+    """Refuse readings that are too few or too short to cluster."""
+    # A week that holds the spring clock change is an hour short.
+    if readings.days < quality.min_days - 1 / 24:
+        raise InputError(
+            f"The meters share {readings.days:.1f} days of readings, and a study needs at least "
+            f"{quality.min_days}. Give a longer period."
+        )
+    kept = int((readings.meters["status"] == "kept").sum())
+    if kept < quality.min_meters:
+        aside = ", ".join(f"{n} {why}" for why, n in count_reasons(readings.meters).items())
+        raise InputError(
+            f"Too few meters: {kept} of {len(readings.meters)} can be studied, and a study needs "
+            f"at least {quality.min_meters}. "
+            + (f"Set aside: {aside}. " if aside else "")
+            + "Give more meters; `load-archetypes inspect` shows how the files were read."
+        )

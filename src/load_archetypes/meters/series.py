@@ -1,0 +1,73 @@
+"""One meter's kWh on a regular grid, and how such series are coarsened and added up."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Series:
+    """`kwh[i]` is the interval of `step` minutes that starts at `first + i * step`."""
+
+    first: int
+    step: int
+    kwh: np.ndarray
+
+    @property
+    def end(self) -> int:
+        return self.first + self.step * self.kwh.size
+
+    def fits(self, first: int, step: int) -> bool:
+        """Whether each of this series' intervals lies within one interval of that grid."""
+        return step % self.step == 0 and (self.first - first) % self.step == 0
+
+    def on_grid(self, first: int, step: int, count: int) -> np.ndarray:
+        """The kWh of each interval of a grid that it fits; NaN if any part is missing."""
+        parts = step // self.step
+        fine = np.full(count * parts, np.nan, np.float32)
+        offset = (self.first - first) // self.step
+        low, high = max(offset, 0), min(offset + self.kwh.size, fine.size)
+        if low < high:
+            fine[low:high] = self.kwh[low - offset : high - offset]
+        if parts == 1:
+            return fine
+        return fine.reshape(count, parts).sum(axis=1, dtype=np.float64).astype(np.float32)
+
+
+def from_readings(starts: np.ndarray, minutes: np.ndarray | int, kwh: np.ndarray) -> Series:
+    """Lay sorted readings of the given lengths on the finest grid that holds them all."""
+    if isinstance(minutes, int):
+        grid = np.full((starts[-1] - starts[0]) // minutes + 1, np.nan, np.float32)
+        grid[slice(None) if grid.size == kwh.size else (starts - starts[0]) // minutes] = kwh
+        return Series(int(starts[0]), minutes, grid)
+    step = math.lcm(*np.unique(minutes).tolist())
+    first = int(starts.min() - (starts.min() - starts[minutes.argmax()]) % step)
+    slots = (starts - first) // step
+    is_whole = np.bincount(slots, minutes) == step
+    sums = np.where(is_whole, np.bincount(slots, kwh), np.nan)
+    return Series(first, step, sums.astype(np.float32))
+
+
+def add_channels(imports: list[Series], exports: list[Series]) -> Series | None:
+    """Import less export; None if the channels share no grid.
+
+    A channel counts from its first reading to its last, as circuits and panels come and go. A
+    gap in between is a gap in the sum, and so is any time without import.
+    """
+    channels = imports + exports
+    if len(channels) == 1:
+        return channels[0]
+    step = math.lcm(*(channel.step for channel in channels))
+    first = min(channel.first for channel in imports)
+    first -= (first - max(channels, key=lambda channel: channel.step).first) % step
+    if not all(channel.fits(first, step) for channel in channels):
+        return None
+    starts = np.arange(first, max(channel.end for channel in imports), step)
+    total, has_import = np.zeros(starts.size), np.zeros(starts.size, bool)
+    for index, channel in enumerate(channels):
+        active = (starts + step > channel.first) & (starts < channel.end)
+        kwh = np.where(active, channel.on_grid(first, step, starts.size), 0)
+        total += kwh if index < len(imports) else -kwh
+        has_import |= active & (index < len(imports))
+    return Series(first, step, np.where(has_import, total, np.nan).astype(np.float32))

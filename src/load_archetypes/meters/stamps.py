@@ -1,0 +1,144 @@
+"""Parse the distinct stamps of a source, once, into wall-clock minutes and offsets."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from load_archetypes.errors import InputError
+from load_archetypes.meters.dates import looks_like_date, parse_dates
+from load_archetypes.meters.parameters import DateOrder
+
+DAY = 1440
+PERIOD_MARK = " #"
+"""Joins a date to the number of its period: '18/02/2020 #1'."""
+
+_REWRITES = (
+    (r"[\s\x{a0}\x{202f}]+", " "),
+    (r"^ ?'?((mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?| $", ""),
+    (r"^((?:19|20)\d{6})[t ]?(\d\d)(\d\d)(?:(\d\d))?(z|[+-][\d:]+)?$", r"\1 \2:\3:\4\5"),
+)
+_DATE_THEN_CLOCK = (
+    r"^(?P<date>.*?)(?:(?:t|[ ,_]+| - | at )(?P<clock>\d{1,2}(?:[:.h]\d\d| ?[ap]\.?m).*|#\d+))?$"
+)
+_CLOCK = re.compile(
+    r"(?P<hour>\d{1,2})(?:[:.h](?P<minute>[0-5]\d))?(?:[:.](?P<second>[0-5]\d(?:[.,]\d+)?)?)?"
+    r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?P<zone>[a-z]{1,4})?"
+    r" ?(?:(?P<sign>[-+\u2013]) ?(?P<hours>\d{1,2}):?(?P<minutes>\d\d)?(?::00)?)?"
+)
+_ZONE_OFFSETS = {"z": 0, "utc": 0, "gmt": 0, "bst": 60, "cet": 60, "cest": 120}
+_SPREADSHEET_EPOCH_DAYS = 25569
+
+
+@dataclass(frozen=True)
+class ParsedStamps:
+    """One entry a distinct stamp; NaN where a part is absent or unreadable."""
+
+    minutes: np.ndarray
+    """Minutes since 1970 on the clock as written. Midnight, for numbered periods."""
+    offsets: np.ndarray
+    """Minutes ahead of UTC."""
+    periods: np.ndarray
+    """The period's number within its day."""
+    marks: str | None
+    """'start' or 'end', where the spelling shows it: 00:00-00:30, or 24:00 in place of 00:00."""
+    date_order: str | None
+
+
+def parse_stamps(texts: pa.Array, order: DateOrder | None) -> ParsedStamps:
+    """Each distinct date and each distinct time of day is read once; seconds are rounded away."""
+    dates, clocks = (pc.dictionary_encode(part) for part in _date_and_clock(texts))
+    date_texts = dates.dictionary.to_pylist()
+    days, found_order = parse_dates(date_texts, order)
+    date_minutes, date_offsets = np.array([_as_number(t) for t in date_texts]).reshape(-1, 2).T
+    date_minutes = np.where(np.isfinite(days), days * DAY, date_minutes)
+    of_day, offsets, periods, marks = _parse_clocks(clocks.dictionary.to_pylist())
+    date_of, clock_of = dates.indices.to_numpy(), clocks.indices.to_numpy()
+    return ParsedStamps(
+        minutes=np.floor(date_minutes[date_of] + of_day[clock_of] + 0.5),
+        offsets=np.fmin(offsets[clock_of], date_offsets[date_of]),
+        periods=periods[clock_of],
+        marks=marks,
+        date_order=found_order,
+    )
+
+
+def spelt_as_dates(texts: list[str]) -> list[bool]:
+    """Which texts begin with a calendar date."""
+    dates, _ = _date_and_clock(pa.array(texts, pa.string()))
+    return [looks_like_date(text) for text in dates.to_pylist()]
+
+
+def minute_of_day(text: str) -> float:
+    """The minute that a time such as '7:30', '7:30 pm' or '07:30-08:00' begins with, or NaN."""
+    return _parse_clock(text.strip().lower())[0]
+
+
+def _date_and_clock(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
+    texts = pc.utf8_lower(texts)
+    for pattern, replacement in _REWRITES:
+        texts = pc.replace_substring_regex(texts, pattern, replacement)
+    parts = pc.extract_regex(texts, _DATE_THEN_CLOCK)
+    return parts.field("date"), parts.field("clock")
+
+
+def _as_number(text: str) -> tuple[float, float]:
+    """Minutes and offset of a spreadsheet's serial day, or of Unix seconds or milliseconds."""
+    if re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", text):
+        return (float(text.replace(",", ".")) - _SPREADSHEET_EPOCH_DAYS) * DAY, np.nan
+    if re.fullmatch(r"\d{10}(\.\d+)?", text):
+        return float(text) / 60, 0
+    if re.fullmatch(r"\d{13}", text):
+        return float(text) / 60_000, 0
+    return np.nan, np.nan
+
+
+def _parse_clock(text: str) -> tuple[float, float]:
+    match = _CLOCK.fullmatch(text)
+    if not match or not (match["minute"] or match["half"]):
+        return np.nan, np.nan
+    hour = int(match["hour"])
+    if match["half"]:
+        hour = hour % 12 + (12 if match["half"] == "p" else 0)
+    second = float((match["second"] or "0").replace(",", "."))
+    minute = hour * 60 + int(match["minute"] or 0) + second / 60
+    if minute > DAY or (match["zone"] and match["zone"] not in _ZONE_OFFSETS):
+        return np.nan, np.nan
+    if match["sign"]:
+        size = int(match["hours"]) * 60 + int(match["minutes"] or 0)
+        return minute, size if match["sign"] == "+" else -size
+    return minute, _ZONE_OFFSETS.get(match["zone"], np.nan)
+
+
+def _parse_clocks(texts: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray, str | None]:
+    periods = np.array([float(text[1:]) if text[:1] == "#" else np.nan for text in texts])
+    parsed = [(0, np.nan) if text[:1] in "#" else _parse_clock(text) for text in texts]
+    of_day, offsets = np.array(parsed, dtype=float).reshape(-1, 2).T
+
+    numbered = np.isfinite(periods)
+    if numbered.any() and periods[numbered].max() > 300:  # not periods but 0030, 2330
+        hours, minutes = np.divmod(periods[numbered], 100)
+        of_day[numbered] = np.where((minutes < 60) & (hours <= 24), hours * 60 + minutes, np.nan)
+        periods[:] = np.nan
+
+    # In 07:30-08:00 what follows the dash moves with the time, as no offset does.
+    dashed = np.isfinite(offsets)
+    lengths = (np.abs(offsets[dashed]) - of_day[dashed]) % DAY
+    if dashed.sum() > 2 and (offsets[dashed] <= 0).all() and (lengths <= 60).all():
+        return of_day, np.full_like(offsets, np.nan), periods, "start"
+    written = of_day[[text[:1] not in "#" or np.isnan(periods).all() for text in texts]]
+    ends = (written == DAY).any() and not (written == 0).any()
+    return of_day, offsets, periods, "end" if ends else None
+
+
+def period_minutes(highest_number: float) -> int:
+    """The step that numbering a day's periods up to this implies, a 25-hour day included."""
+    for step in (60, 30, 15, 10, 5):
+        if 23 * 60 // step - 1 <= highest_number <= 25 * 60 // step:
+            return step
+    raise InputError(
+        f"the periods of a day are numbered up to {highest_number:.0f}, which fits no step of "
+        "5 to 60 minutes. Name a column of times with --time-column."
+    )

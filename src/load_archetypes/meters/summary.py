@@ -1,0 +1,96 @@
+"""What ingestion found over all meters: the table of meters, the facts, and grounds to stop."""
+
+from typing import Any
+
+import pandas as pd
+
+from load_archetypes.errors import InputError
+from load_archetypes.meters import tidy, zones
+from load_archetypes.meters.clocks import Clock
+from load_archetypes.meters.grid import Grid
+from load_archetypes.meters.source import Meaning
+
+MAX_CONFLICT_SHARE = 0.05
+LARGEST_USUAL_KW = 50
+"""A median meter above this mean load is more likely in Wh or W than in kWh."""
+
+
+def refuse_misreading(meters: pd.DataFrame, meaning: Meaning) -> None:
+    """Stop where a fault is the whole source's rather than a few meters'."""
+    conflicts = int(meters["conflicts"].sum())
+    allowed = MAX_CONFLICT_SHARE * meters["intervals"].sum() + 12
+    if meaning.conflicts is None and conflicts > allowed:
+        raise InputError(
+            f"{conflicts:,} intervals have conflicting duplicates: two different readings for one "
+            "meter and time. If the rows mix import, export or other channels, choose with "
+            "--where COLUMN=VALUE; if they are different meters, give --meter-column; if they are "
+            "revisions, give --conflicts last (or first, or missing)."
+        )
+    reasons = meters["reason"]
+    usable = int((reasons == "").sum())
+    if (reasons == tidy.REGISTER).sum() > usable:
+        raise InputError(
+            "the values look like cumulative register readings (a running total). Give "
+            "--cumulative to difference them, or --no-cumulative if they are readings an interval."
+        )
+    coarse = meters["step_minutes"][reasons == tidy.TOO_COARSE]
+    if len(coarse) and not usable:
+        step = int(coarse.median())
+        spacing = "daily" if step == 1440 else f"{step / 60:g} hours apart"
+        raise InputError(
+            f"the readings are {spacing}, and load shapes need a reading every 5 to 60 minutes. "
+            "If the time of day is in a column of its own, give --time-column twice."
+        )
+    if not usable:
+        window = " between --start and --end" if any(meaning.window) else ""
+        raise InputError(
+            f"no meter has two or more readings at a regular step of 5 to 60 minutes{window} "
+            f"({reasons.mode()[0]}). Check --meter-column and --time-column."
+        )
+
+
+def meter_table(meters: pd.DataFrame, timezone: str | None) -> pd.DataFrame:
+    """The columns of meters.csv."""
+    firsts = meters["first_start"].dropna().unique()
+    written = {first: zones.to_timestamp(first, timezone).isoformat() for first in firsts}
+    table = meters.assign(
+        meter_id=meters["meter_id"].astype(str),
+        first_start=[written.get(first, "") for first in meters["first_start"]],
+        kwh=meters["kwh"].round(6),
+        status=(meters["reason"] == "").map({True: "kept", False: "set_aside"}),
+    )
+    columns = ["meter_id", "first_start", "intervals", "kwh", "coverage", "status", "reason"]
+    columns += ["step_minutes", "filled", "duplicates", "conflicts", "off_grid", "strays"]
+    return table[columns].reset_index(drop=True)
+
+
+def how_read(
+    meters: pd.DataFrame, meaning: Meaning, stated_units: list[str], clock: Clock, grid: Grid
+) -> dict[str, Any]:
+    """Plain facts that name no meter and no file."""
+    steps = sorted(set(meters["step"].tolist()) - {0})
+    median_kw = float(meters["mean_size"][meters["coverage"] > 0].median()) * 60 / grid.step
+    unit = " and ".join(stated_units) or "kWh"
+    if not stated_units and median_kw > LARGEST_USUAL_KW:
+        raise InputError(
+            f"nothing names the unit, and in kWh the median meter would draw {median_kw:,.0f} kW. "
+            "Give --unit Wh or --unit W, or --unit kWh if that is right."
+        )
+    facts = {
+        "unit": unit + (", differenced from a cumulative register" if meaning.cumulative else ""),
+        "unit_from": "stated" if stated_units else "assumed",
+        "stamp": clock.marks,
+        "timezone": clock.timezone or "not given",
+        "step_minutes": grid.step,
+        "source_steps_minutes": steps,
+        "median_load_kw": float(f"{median_kw:.3g}") if median_kw >= 0 else 0.0,
+        "conflicts_kept": {"first": "first", "last": "last"}.get(meaning.conflicts or "", "none"),
+    }
+    counts = {
+        "duplicate_rows": "duplicates",
+        "conflicting_intervals": "conflicts",
+        "off_grid_rows": "off_grid",
+        "stray_rows": "strays",
+        "filled_intervals": "filled",
+    }
+    return facts | clock.facts | {name: int(meters[of].sum()) for name, of in counts.items()}

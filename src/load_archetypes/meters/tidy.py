@@ -1,0 +1,216 @@
+"""From one meter's raw rows to a regular series: duplicates, strays, steps, registers, units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from load_archetypes.errors import InputError
+from load_archetypes.meters import limits, units
+from load_archetypes.meters.clocks import NOWHERE, Clock, main_body
+from load_archetypes.meters.parameters import Conflicts, Unit
+from load_archetypes.meters.series import Series, add_channels, from_readings
+from load_archetypes.meters.spill import Channel, Rows
+from load_archetypes.meters.stamps import DAY
+
+NO_READINGS = "no readings"
+REGISTER = "a cumulative register, not readings an interval"
+TOO_COARSE = "readings more than an hour apart"
+IRREGULAR = "readings at irregular times"
+
+_HELD_STEP_MINUTES = 720
+"""A meter has changed its step, rather than lost readings, once it holds another this long."""
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What holds for every meter of a source."""
+
+    clock: Clock
+    unit: Unit
+    """Of rows that name none."""
+    window: tuple[float, float]
+    cumulative: bool | None
+    conflicts: Conflicts | None
+
+
+@dataclass
+class Tally:
+    """What one meter's rows held, before any gap is filled."""
+
+    first_start: int | None = None
+    step_minutes: int = 0
+    intervals: int = 0
+    kwh: float = 0.0
+    duplicates: int = 0
+    conflicts: int = 0
+    off_grid: int = 0
+    strays: int = 0
+    reason: str = ""
+
+
+def tidy_meter(channels: dict[Channel, list[Rows]], rules: Rules) -> tuple[Series | None, Tally]:
+    """The meter's net series, or None with the reason in the tally."""
+    tally = Tally()
+    imports: list[Series] = []
+    exports: list[Series] = []
+    for (_, export), parts in sorted(channels.items()):
+        if series := _tidy_channel(parts, export, rules, tally):
+            (exports if export else imports).append(series)
+    if tally.reason or not imports:
+        tally.reason = tally.reason or NO_READINGS
+        return None, tally
+    _refuse_long_span(min(s.first for s in imports), max(s.end for s in imports))
+    series = add_channels(imports, exports)
+    if series is None:
+        tally.reason = IRREGULAR
+    else:
+        tally.step_minutes = series.step
+    return series, tally
+
+
+def _tidy_channel(parts: list[Rows], export: bool, rules: Rules, tally: Tally) -> Series | None:
+    unit = parts[0].unit or rules.unit
+    values = np.concatenate(
+        [part.values * np.float64(units.per_kilo(part.unit or unit)) for part in parts]
+    )
+    all_times = rules.clock.place(np.concatenate([part.stamps for part in parts]), values)
+    usable = (np.abs(values) < 1e30) & (all_times != NOWHERE)
+    times, values = (all_times, values) if usable.all() else (all_times[usable], values[usable])
+    if (times[1:] <= times[:-1]).any():
+        times, values = _resolve_duplicates(times, values, rules.conflicts, tally)
+    if times.size and times[-1] - times[0] > 366 * DAY:
+        body = main_body(times)
+        tally.strays += int(np.count_nonzero(~body))
+        times, values = times[body], values[body]
+    if times.size < 2:
+        return None
+    _refuse_long_span(times[0], times[-1])
+
+    at_end = rules.clock.marks == "end" and not rules.cumulative
+    minutes, kept = _interval_lengths(times, at_end)
+    if kept is None:
+        tally.reason = TOO_COARSE if np.max(minutes) > 60 else IRREGULAR
+        tally.step_minutes = int(np.max(minutes))
+        return None
+    tally.off_grid += int(np.count_nonzero(~kept))
+    starts = times - minutes if at_end else times
+    if rules.cumulative:
+        values = _differences(times, values, minutes, kept)
+        kept &= np.isfinite(values)
+    elif rules.cumulative is None and _looks_cumulative(values):
+        tally.reason = REGISTER
+        return None
+    if units.is_power(unit):
+        values = values * minutes / 60
+    if starts[0] < rules.window[0] or starts[-1] >= rules.window[1]:
+        kept &= (starts >= rules.window[0]) & (starts < rules.window[1])
+    if not kept.all():
+        starts, values = starts[kept], values[kept]
+        minutes = minutes if isinstance(minutes, int) else minutes[kept]
+    if not starts.size:
+        return None
+
+    # Some exports are written below zero.
+    kwh = units.settled_kwh(np.abs(values) if export else values)
+    tally.kwh += float(-kwh.sum() if export else kwh.sum())
+    series = from_readings(starts, minutes, kwh)
+    if not export:
+        tally.intervals = max(tally.intervals, starts.size)
+        first = int(starts[0])
+        if parts[0].listed and not usable.all():
+            first = _first_listed(all_times[~usable], series, at_end, rules.window[0], first)
+        tally.first_start = first if tally.first_start is None else min(first, tally.first_start)
+    return series
+
+
+def _first_listed(blanks: np.ndarray, series: Series, at_end: bool, low: float, first: int) -> int:
+    """A meter's record begins with its first row, even if that is blank."""
+    starts = blanks[blanks > first - 366 * DAY] - (series.step if at_end else 0)
+    starts = starts[((starts - series.first) % series.step == 0) & (starts >= low)]
+    return int(starts.min(initial=first))
+
+
+def _refuse_long_span(first: int, last: int) -> None:
+    if last - first > limits.MAX_YEARS * 366 * DAY:
+        years = np.array([first, last], "datetime64[m]").astype("datetime64[Y]")
+        raise InputError(
+            f"a meter's readings run from {years[0]} to {years[1]}, and the limit is "
+            f"{limits.MAX_YEARS} years. Correct the dates, or split the file."
+        )
+
+
+def _resolve_duplicates(
+    times: np.ndarray, values: np.ndarray, policy: Conflicts | None, tally: Tally
+) -> tuple[np.ndarray, np.ndarray]:
+    """Sort by time. Copies count once; differing readings are never added or averaged."""
+    order = np.argsort(times, kind="stable")
+    times, values = times[order], values[order]
+    firsts = np.flatnonzero(np.concatenate([[True], times[1:] != times[:-1]]))
+    if firsts.size == times.size:
+        return times, values
+    low, high = np.minimum.reduceat(values, firsts), np.maximum.reduceat(values, firsts)
+    differ = high - low > 1e-9 * np.abs(high)
+    tally.duplicates += times.size - firsts.size
+    tally.conflicts += int(np.count_nonzero(differ))
+    if policy == "last":
+        chosen = np.append(firsts[1:], times.size) - 1
+    else:
+        chosen = firsts if policy == "first" else firsts[~differ]
+    return times[chosen], values[chosen]
+
+
+def _interval_lengths(
+    times: np.ndarray, at_end: bool
+) -> tuple[np.ndarray | int, np.ndarray | None]:
+    """The minutes that each reading covers, and which lie on their grid (None if there is none)."""
+    gaps = np.diff(times)
+    run_starts = np.flatnonzero(np.concatenate([[True], gaps[1:] != gaps[:-1]]))
+    run_gaps, run_sizes = gaps[run_starts], np.diff(np.append(run_starts, gaps.size))
+    usual = _most_common(run_gaps, run_sizes)
+    if 60 % usual:
+        return usual, None
+    if not (run_gaps % usual).any() and (run_gaps[run_gaps <= 60] == usual).all():
+        return usual, np.ones(times.size, bool)
+    held = (60 % run_gaps == 0) & (run_gaps * run_sizes >= _HELD_STEP_MINUTES)
+    minutes: np.ndarray | int = usual
+    if (run_gaps[held] != usual).any():
+        # Each stretch keeps its step until the next one that is held.
+        latest = np.maximum.accumulate(np.where(held, np.arange(held.size), held.argmax()))
+        steps = np.repeat(run_gaps[latest], run_sizes)
+        minutes = np.insert(steps, 0, steps[0]) if at_end else np.append(steps, steps[-1])
+    coarsest = int(np.max(minutes))
+    phase = np.bincount((times % coarsest)[np.broadcast_to(minutes == coarsest, times.shape)])
+    on_grid = (times - phase.argmax()) % minutes == 0
+    return minutes, on_grid if on_grid.mean() >= 0.5 else None
+
+
+def _most_common(values: np.ndarray, weights: np.ndarray) -> int:
+    if values.size == 1:
+        return int(values[0])
+    distinct, which = np.unique(values, return_inverse=True)
+    return int(distinct[np.bincount(which, weights).argmax()])
+
+
+def _looks_cumulative(values: np.ndarray) -> bool:
+    """A register hardly ever falls; a net one falls, but by tiny steps against its range."""
+    changes = np.diff(values)
+    rises, falls = np.count_nonzero(changes > 0), np.count_nonzero(changes < 0)
+    if rises >= 12 and falls <= 0.005 * rises + (rises >= 100):
+        return True
+    largest = max(changes.max(), -changes.min())
+    return bool(rises >= 100 and largest < 0.02 * max(np.ptp(values), 0.1 * np.abs(values).min()))
+
+
+def _differences(
+    times: np.ndarray, register: np.ndarray, minutes: np.ndarray | int, on_grid: np.ndarray
+) -> np.ndarray:
+    """What the register gained until its next reading; NaN across a gap or a reset."""
+    rows = np.flatnonzero(on_grid)
+    gains = np.round(np.diff(register[rows]), 4)
+    adjacent = np.diff(times[rows]) == np.broadcast_to(minutes, times.shape)[rows[:-1]]
+    # A net register falls by no more than it can rise; a reset falls by far more.
+    is_net = np.count_nonzero(gains < 0) > 0.02 * gains.size
+    lowest = -20 * np.quantile(np.abs(gains), 0.95) if is_net else 0
+    result = np.full(times.size, np.nan)
+    result[rows[:-1]] = np.where(adjacent & (gains >= lowest), gains, np.nan)
+    return result

@@ -26,6 +26,8 @@ def describe(readings: Readings) -> str:
         layout += f"; {facts['files']:,} {'file' if facts['files'] == 1 else 'files'}"
     if facts.get("files_skipped"):
         layout += f", {facts['files_skipped']:,} others skipped"
+    if facts.get("sheets_skipped"):
+        layout += f", {facts['sheets_skipped']:,} sheets without readings skipped"
     unit = facts["unit"] + (" (assumed; else give --unit)" * (facts["unit_from"] == "assumed"))
     stamp = {"stated": "", "assumed": " (assumed; else give --stamp end)"}.get(
         facts["stamp_from"], f" (from {facts['stamp_from']})"

@@ -82,6 +82,7 @@ def _build(source: Source, spill: Spill, quality: QualityParameters, workers: Wo
     found = workers.map(partial(_tidy_bucket, spill.folder, rules), range(spill.bucket_count))
     meters = pd.concat([table for table in found if len(table)]).sort_index()
     meters["meter_id"] = np.array(list(spill.meters.codes), dtype=object)[meters.index]
+    meters = meters[meters["meter_id"] != ""]
     refuse_misreading(meters, meaning)
     grid = choose_grid(meters[meters["step"] > 0], window)
 

@@ -90,11 +90,12 @@ class Spill:
     def add(self, chunk: LongChunk | WideChunk) -> None:
         if not chunk.values.size:
             return
-        self.units.add(chunk.unit)
         self.conventions.add(chunk.stamp)
         stamps = self._encode_stamps(chunk.stamps)
         kind = ((chunk.channel, chunk.export), chunk.unit)
         present = np.isfinite(chunk.values)
+        if present.any():
+            self.units.add(chunk.unit)
         flags = (present, present & (chunk.values != 0))
         if isinstance(chunk, LongChunk):
             for counts, flag in zip(self._counts, flags, strict=True):

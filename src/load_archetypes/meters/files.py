@@ -1,0 +1,136 @@
+"""The one reader of users' files."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path, PurePath
+from typing import Any
+
+import pandas as pd
+
+from load_archetypes.errors import InputError
+from load_archetypes.meters import nem12, vocabulary, zones
+from load_archetypes.meters.containers import (
+    PARQUET,
+    WORKBOOKS,
+    Member,
+    MemberChoice,
+    find_files,
+    members_of,
+    reading,
+)
+from load_archetypes.meters.layouts import LAYOUTS, TableReader
+from load_archetypes.meters.parameters import ReadingOptions
+from load_archetypes.meters.source import LongChunk, Meaning, Source, WideChunk
+from load_archetypes.meters.tables import tables_of
+from load_archetypes.meters.text import NoReadingsError, read_head
+
+NEM12 = "AEMO NEM12"
+
+
+class FileSource(Source):
+    """A file, folder, glob or archive. `members` chooses among the names in a zip archive."""
+
+    def __init__(
+        self,
+        path: str | Path,
+        options: ReadingOptions | None = None,
+        members: MemberChoice | None = None,
+    ) -> None:
+        self.path, self.options, self._members = path, options or ReadingOptions(), members
+        self._layouts: dict[str, str] = {}
+        self._counts: Counter[str] = Counter()
+
+    @property
+    def name(self) -> str:
+        return str(self.path)
+
+    @property
+    def meaning(self) -> Meaning:
+        options, is_nem12 = self.options, NEM12 in self._layouts
+        market_clock = nem12.market_clock(options.timezone) if is_nem12 else None
+        return Meaning(
+            unit=options.unit,
+            stamp=options.stamp,
+            timezone=options.timezone,
+            stamp_timezone=options.stamp_timezone or market_clock,
+            window=(
+                pd.Timestamp(options.start) if options.start else None,
+                pd.Timestamp(options.end) + pd.Timedelta(days=1) if options.end else None,
+            ),
+            hemisphere=options.hemisphere or ("south" if is_nem12 else None),
+            date_order=options.date_order,
+            cumulative=False if is_nem12 else options.cumulative,
+            # In NEM12 a day that comes again is a revision.
+            conflicts=options.conflicts or ("last" if is_nem12 else None),
+        )
+
+    def identity(self) -> str:
+        stats = [(path.resolve(), path.stat()) for path in find_files(self.path)[0]]
+        files = [(str(path), stat.st_size, stat.st_mtime_ns) for path, stat in stats]
+        return hashlib.sha256(repr((files, self.options.model_dump_json())).encode()).hexdigest()
+
+    def facts(self) -> dict[str, Any]:
+        options = self.options
+        # The values chosen by may be meter ids.
+        chosen = sorted({text.partition("=")[0] for text in options.where})
+        rows = [f"chosen by '{name}'" for name in chosen]
+        rows += ["export subtracted"] * bool(options.export_where)
+        facts = {
+            "layout": " and ".join(self._layouts),
+            "columns": "; ".join(self._layouts.values()),
+            "rows": ", ".join(rows),
+        }
+        return {name: value for name, value in (facts | self._counts).items() if value}
+
+    def chunks(self) -> Iterator[LongChunk | WideChunk]:
+        for zone in (self.options.timezone, self.options.stamp_timezone):
+            zones.zone_name(zone)  # a misspelling is refused before a long read
+        files, skipped = find_files(self.path)
+        self._layouts, self._counts = {}, Counter(files=0, files_skipped=skipped)
+        by_folder = len(files) > 1 and len({path.name for path in files}) == 1
+        for path in files:
+            for member in members_of(path, self._members):
+                self._counts["files"] += 1
+                with reading(member.label):
+                    yield from self._read(member, _meter_id(member.path, by_folder))
+                    if NEM12 in self._layouts and len(self._layouts) > 1:
+                        raise InputError(
+                            "NEM12 files and other tables keep different clocks, and cannot be "
+                            "read together. Choose one kind with a glob."
+                        )
+
+    def _read(self, member: Member, meter_id: str) -> Iterator[LongChunk | WideChunk]:
+        options = self.options
+        is_text = member.suffix not in (*PARQUET, *WORKBOOKS)
+        if is_text and nem12.is_nem12(read_head(member, options.encoding)):
+            imported = "as chosen" if options.where else "(E channels)"
+            export = "subtracted" if options.net or options.export_where else "left out (see --net)"
+            self._layouts[NEM12] = f"import {imported}, export {export}"
+            yield from nem12.nem12_chunks(member, options)
+            return
+        if options.net:
+            raise InputError("--net is for NEM12. Give --export-column or --export-where.")
+        # A workbook may have sheets of notes beside those of readings.
+        refusals, has_readings = [], False
+        for table in tables_of(member, options.encoding, options.sheet):
+            try:
+                reader = TableReader(table, options, meter_id, self._counts)
+            except NoReadingsError as error:
+                refusals.append(error)
+                continue
+            has_readings = True
+            self._layouts.setdefault(LAYOUTS[reader.roles.layout], reader.describe_columns())
+            yield from reader.chunks()
+        if not has_readings:
+            raise refusals[0] if refusals else InputError("it is empty.")
+        self._counts["sheets_skipped"] += len(refusals)
+
+
+def _meter_id(path: PurePath, by_folder: bool) -> str:
+    """The file's name; its folder's, if all files share a name or the folder is meter=17."""
+    for folder in reversed(path.parts[:-1]):
+        key, equals, value = folder.partition("=")
+        if equals and vocabulary.meter_rank(key) is not None:
+            return value
+    return path.parent.name if by_folder else path.stem

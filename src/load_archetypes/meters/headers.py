@@ -1,0 +1,102 @@
+"""Find the separator and the header in a table's first lines, under any title rows."""
+
+import csv
+import re
+from collections import Counter
+
+from load_archetypes.meters.numbers import is_number
+from load_archetypes.meters.stamps import spelt_as_dates
+from load_archetypes.meters.units import is_unit
+
+Row = list[str]
+
+_SEPARATORS = "\t;|,"
+_FORMULA_TEXT = re.compile(r'="?(.*?)"?')
+_EDGE_COLUMNS = 30
+
+
+def clean_cell(text: str) -> str:
+    """Without padding, stray quotes or the ="..." that keeps a spreadsheet from changing it."""
+    text = text.strip()
+    if text.startswith('="') and (match := _FORMULA_TEXT.fullmatch(text)):
+        return match[1]
+    return text[1:-1].strip() if len(text) > 1 and text[0] == text[-1] == '"' else text
+
+
+def find_separator(lines: list[str]) -> str:
+    """The one that gives most lines the same number of cells. Commas also mark decimals, so
+    any other that does about as well comes first."""
+
+    def agreeing(separator: str) -> int:
+        widths = Counter(len(row) for row in csv.reader(lines, delimiter=separator))
+        return max((count for width, count in widths.items() if width > 1), default=0)
+
+    scores = {separator: agreeing(separator) for separator in _SEPARATORS}
+    best = max(scores.values())
+    return next((name for name, score in scores.items() if score >= 0.7 * best > 0), ",")
+
+
+def date_cells(cells: list[str]) -> list[bool]:
+    """Which cells are dates. Of plain numbers, only the likes of 20240131 can be."""
+    maybe = list({cell for cell in cells if 5 < len(cell) < 60 and not _is_plain_number(cell)})
+    dates = {cell for cell, is_date in zip(maybe, spelt_as_dates(maybe), strict=True) if is_date}
+    return [cell in dates for cell in cells]
+
+
+def find_header(rows: list[Row], dated: bool) -> tuple[int | None, int]:
+    """The index of the header, if there is one, and of the first row of data.
+
+    In a `dated` table the data are the first run of rows with a date in one column.
+    """
+    filled = [index for index, row in enumerate(rows) if any(row)]
+    first_data = _first_dated_row(rows, filled) if dated else None
+    if first_data is None:
+        widths = [_cell_count(rows[index]) for index in filled]
+        enough = 0.6 * max(widths)
+        header = next(at for at, width in zip(filled, widths, strict=True) if width >= enough)
+        return header, header + 1
+    width = _cell_count(rows[first_data])
+    for index in reversed([index for index in filled if index < first_data]):
+        row = rows[index]
+        if index > filled[0] and is_unit_row(row):
+            continue
+        if any(row[1:]) and 2 * _cell_count(row) >= width:
+            return index, first_data
+    return None, first_data
+
+
+def is_unit_row(row: Row) -> bool:
+    """A second header line such as ',,kWh', unless the table's only header is 'time,kWh'."""
+    named = [cell.strip("()[] ") for cell in row if cell.strip("()[]- ")]
+    units = sum(map(is_unit, named))
+    return units > 0 and (units == len(named) or (units > 1 and units == len(named) - 1))
+
+
+def _first_dated_row(rows: list[Row], filled: list[int]) -> int | None:
+    edges = [rows[index][:_EDGE_COLUMNS] + rows[index][_EDGE_COLUMNS:][-2:] for index in filled]
+    flags = iter(date_cells([cell for row in edges for cell in row]))
+    dated = [{at for at in range(len(row)) if next(flags)} for row in edges]
+    columns = Counter(at for row in dated for at in row)
+    if not columns:
+        return None
+    column, count = columns.most_common(1)[0]
+    if 3 * count < len(filled) and count < 10:
+        return None
+    # A first row whose date is mistyped is still data, and must not pass for the header.
+    is_data = [
+        column in found or (len(row) > column and bool(re.match(r"\d+[-/.]\d", row[column])))
+        for row, found in zip(edges, dated, strict=True)
+    ]
+    run = min(3, count)
+    starts = [at for at in range(len(filled)) if sum(is_data[at : at + run]) == run]
+    return filled[starts[0] if starts else is_data.index(True)]
+
+
+def _is_plain_number(text: str) -> bool:
+    if text.isdigit():
+        return len(text) not in (8, 12, 14)
+    return is_number(text) and text.count(".") < 2 and " " not in text
+
+
+def _cell_count(row: Row) -> int:
+    return sum(map(bool, row))

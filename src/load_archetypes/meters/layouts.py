@@ -1,0 +1,251 @@
+"""Turn a table in any layout into chunks of readings."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from load_archetypes.errors import InputError
+from load_archetypes.meters import labels, units, vocabulary
+from load_archetypes.meters.columns import MIDNIGHT, find_column, find_roles
+from load_archetypes.meters.headers import clean_cell
+from load_archetypes.meters.numbers import NumberReader
+from load_archetypes.meters.parameters import ReadingOptions, Unit
+from load_archetypes.meters.selection import (
+    Test,
+    distinct_texts,
+    parse_conditions,
+    rows_passing,
+    split_by,
+)
+from load_archetypes.meters.source import LongChunk, WideChunk
+from load_archetypes.meters.stamps import PERIOD_MARK
+from load_archetypes.meters.tables import Table
+
+LAYOUTS = {"long": "a row a reading", "wide": "a column a meter", "daily": "a row a day"}
+_ROUNDED_ID = r"^\d[.,]\d+[eE]\+\d+$"
+
+
+class TableReader:
+    """Reads one table. `fallback_id` names the meter if nothing in the table does."""
+
+    def __init__(
+        self, table: Table, options: ReadingOptions, fallback_id: str, counts: Counter
+    ) -> None:
+        self.table, self.options, self.counts = table, options, counts
+        self.where = self._tests(options.where, "--where")
+        self.export_where = self._tests(options.export_where, "--export-where")
+        self.export = self._optional(options.export_column, "--export-column")
+        self.channel = self._optional(options.channel_column, "--channel-column")
+        titled = options.meter_column and labels.title_value(table, re.escape(options.meter_column))
+        self.meter_id = titled or fallback_id
+        self._others = {*self.where, *self.export_where} | {self.export, self.channel} - {None}
+        self.roles = find_roles(
+            table, options, {at for at in self._others if at is not None}, bool(titled)
+        )
+        self.unit_column = labels.find_unit_column(table, self.roles)
+        self.numbers = NumberReader(options.decimal, table.separator)
+
+    def chunks(self) -> Iterator[LongChunk | WideChunk]:
+        yield from self._wide_chunks() if self.roles.layout == "wide" else self._long_chunks()
+        self.counts["cells_not_numbers"] += self.numbers.words
+
+    def describe_columns(self) -> str:
+        """In words that name no meter."""
+        header, roles = self.table.header, self.roles
+        parts = ["time " + " + ".join(f"'{header[at] or 'index'}'" for at in roles.times)]
+        if roles.layout == "wide":
+            return f"{parts[0]}, meters in the other columns"
+        parts.insert(
+            0, f"meter '{header[roles.meter]}'" if roles.meter is not None else "a file a meter"
+        )
+        first, last = header[roles.values[0]], header[roles.values[-1]]
+        if roles.layout == "daily":
+            parts.append(f"{len(roles.values)} readings a day, '{first}' to '{last}'")
+        elif (
+            roles.meter is not None or vocabulary.names_readings(first) or self.options.value_column
+        ):
+            parts.append(f"value '{first}'")
+        if self.export is not None:
+            parts.append(f"less '{header[self.export]}'")
+        if self.unit_column is not None:
+            parts.append(f"unit '{header[self.unit_column]}'")
+        return ", ".join(parts)
+
+    def _wide_chunks(self) -> Iterator[WideChunk]:
+        if self._others:
+            raise InputError(
+                "a column a meter leaves no rows or channels to choose. Check --layout."
+            )
+        header = self.table.header
+        for times, meters, columns in self.table.wide_batches(self.roles.times, self.roles.values):
+            keep = self._is_data(times[0], self.roles.times[0])
+            if not keep.all():
+                times, columns = ([c.filter(keep) for c in part] for part in (times, columns))
+            values, stamps = self._matrix(columns), _stamps(times)
+            found = [self._header_unit(at) for at in meters]
+            for unit in dict.fromkeys(found):
+                rows = [row for row, own in enumerate(found) if own == unit]
+                ids = [labels.meter_of_column(header[meters[row]]) for row in rows]
+                part = values if len(rows) == len(found) else values[rows]
+                yield WideChunk(ids, stamps, part, unit=unit, stamp=self.roles.marks)
+
+    def _long_chunks(self) -> Iterator[LongChunk]:
+        roles = self.roles
+        unit = self._header_unit(roles.values[0])
+        if roles.layout == "long" and not (
+            unit or self.options.unit or self.unit_column is not None
+        ):
+            labels.refuse_power_without_unit(self.table.header[roles.values[0]])
+        self._refuse_mixed_channels()
+        extra = (self._others | {roles.meter, self.unit_column}) - {None}
+        columns = list(dict.fromkeys([*roles.times, *roles.values, *extra]))
+        for arrays in self.table.batches(columns):
+            batch = dict(zip(columns, arrays, strict=True))
+            rows = self._is_data(batch[roles.times[0]], roles.times[0])
+            exported = rows_passing(self.export_where, batch) & bool(self.export_where)
+            sides = {
+                False: rows & ~exported & rows_passing(self.where, batch),
+                True: rows & exported,
+            }
+            for export, side in sides.items():
+                for word, in_unit in split_by(batch.get(self.unit_column), side):
+                    if word and not units.unit_of_cell(word):
+                        self.counts["rows_in_other_units"] += int(in_unit.sum())
+                        continue
+                    own = labels.checked_unit(word, self.options.unit, "a row") if word else unit
+                    for channel, part in split_by(batch.get(self.channel), in_unit):
+                        chosen = (
+                            batch if part.all() else {k: c.filter(part) for k, c in batch.items()}
+                        )
+                        yield self._chunk(chosen, roles.values, own, channel, export)
+                        if self.export is not None:
+                            export_unit = self._header_unit(self.export) or own
+                            yield self._chunk(chosen, [self.export], export_unit, channel, True)
+
+    def _chunk(
+        self, batch: dict, columns: list[int], unit: Unit | None, channel: str, export: bool
+    ) -> LongChunk:
+        times = [batch[at] for at in self.roles.times]
+        values = self._matrix([batch[at] for at in columns])
+        meters = self._meters(batch.get(self.roles.meter), values)
+        if self.roles.layout == "daily":
+            stamps = _slot_stamps(times[0], self.roles.slots)
+            meters = meters.take(np.repeat(np.arange(len(meters)), len(columns)))
+        else:
+            stamps = _stamps(times)
+        marks = self.roles.marks
+        return LongChunk(
+            meters, stamps, values.T.ravel(), unit=unit, stamp=marks, channel=channel, export=export
+        )
+
+    def _meters(self, column: pa.Array | None, values: np.ndarray) -> pa.Array:
+        if column is None:
+            return pa.DictionaryArray.from_arrays(
+                np.zeros(values.shape[1], np.int32), [self.meter_id]
+            )
+        column = pc.dictionary_encode(column)
+        written = column.dictionary.cast(pa.string())
+        if (
+            not column.null_count
+            and not pc.any(pc.match_substring_regex(written, rf'^\s*$|"|{_ROUNDED_ID}')).as_py()
+        ):
+            return column
+        texts, rows = distinct_texts(column)
+        if rounded := next((text for text in texts if re.match(_ROUNDED_ID, text)), None):
+            raise InputError(
+                f"a spreadsheet has rounded the meter id '{rounded}', so meters cannot be told "
+                "apart. Export the file again with ids as text."
+            )
+        unnamed = np.array([not text for text in texts])[rows] & np.isfinite(values).any(axis=0)
+        if unnamed.sum() > 1 + 0.05 * rows.size:
+            raise InputError(f"{unnamed.sum():,} rows name no meter. Fill in the id on every row.")
+        self.counts["rows_without_meter"] += int(unnamed.sum())
+        return pa.DictionaryArray.from_arrays(rows, texts)
+
+    def _matrix(self, columns: list[pa.Array]) -> np.ndarray:
+        """Values as [columns, rows]. Text is judged together, so that one decimal mark holds."""
+        if len(columns) == 1:
+            return self.numbers(columns[0])[np.newaxis]
+        if all(pa.types.is_string(c.type) or pa.types.is_dictionary(c.type) for c in columns):
+            joined = pa.concat_arrays([column.cast(pa.string()) for column in columns])
+            return self.numbers(joined).reshape(len(columns), len(columns[0]))
+        return np.stack([self.numbers(column) for column in columns])
+
+    def _is_data(self, times: pa.Array, column: int) -> np.ndarray:
+        """Not the header again, as in files that were joined end to end."""
+        title = self.table.header[column]
+        distinct = times.dictionary if pa.types.is_dictionary(times.type) else times
+        if title and pa.types.is_string(distinct.type):
+            if pc.any(pc.match_substring(distinct, title)).as_py():
+                texts, rows = distinct_texts(times)
+                return np.array([text.lstrip("\ufeff") != title for text in texts])[rows]
+        return np.ones(len(times), bool)
+
+    def _refuse_mixed_channels(self) -> None:
+        """Name the column that tells apart rows for one meter and time, if the first rows do."""
+        if self._others or self.options.conflicts:
+            return
+        table, roles = self.table, self.roles
+        keys = [at for at in (roles.meter, self.unit_column, *roles.times) if at is not None]
+        rows = list(zip(*map(table.sample, keys), strict=False))
+        if len(set(rows)) > 0.7 * len(rows):
+            return
+        for at in sorted(set(range(len(table.header))) - {*keys, *roles.values}):
+            cells = table.sample(at)
+            if not table.is_numeric(at) and len(set(zip(rows, cells, strict=False))) > 0.9 * len(
+                rows
+            ):
+                name, found = table.header[at], list(dict.fromkeys(cells))
+                raise InputError(
+                    f"several rows share a meter and time, and differ in '{name}': "
+                    f"{', '.join(found[:6])}. Choose the rows of import with --where "
+                    f"'{name}={found[0]}' (* stands for any text; --export-where subtracts rows), "
+                    f"or give --meter-column '{name}' if these are meters."
+                )
+
+    def _header_unit(self, column: int) -> Unit | None:
+        return labels.unit_of_column(self.table, self.roles.layout, column, self.options.unit)
+
+    def _optional(self, name: str | None, option: str) -> int | None:
+        return None if name is None else find_column(self.table, name, option)
+
+    def _tests(self, conditions: tuple[str, ...], option: str) -> dict[int, Test]:
+        tests = parse_conditions(conditions, option)
+        return {find_column(self.table, name, option): test for name, test in tests.items()}
+
+
+def _stamps(times: list[pa.Array]) -> pa.Array:
+    """One column as it is; a date and a time joined, each distinct pair once."""
+    if len(times) == 1:
+        return times[0]
+    days, day_of = _days(times[0])
+    clocks, clock_of = distinct_texts(times[1])
+    ends = [f"{PERIOD_MARK}{text}" if text.isdigit() else f" {_bare_time(text)}" for text in clocks]
+    pairs = pc.dictionary_encode(pa.array(day_of.astype(np.int64) * len(ends) + clock_of))
+    day, clock = np.divmod(pairs.dictionary.to_numpy(), len(ends))
+    texts = pc.binary_join_element_wise(days.take(day), pa.array(ends).take(clock), "")
+    return pa.DictionaryArray.from_arrays(pairs.indices, texts)
+
+
+def _slot_stamps(dates: pa.Array, slots: list[str]) -> pa.Array:
+    days, day_of = _days(dates)
+    day, slot = np.divmod(np.arange(len(days) * len(slots)), len(slots))
+    texts = pc.binary_join_element_wise(days.take(day), pa.array(slots).take(slot), "")
+    # A row such as 'Total' has no date, and so no time either.
+    texts = pc.if_else(pc.match_substring_regex(days, r"\d").take(day), texts, "")
+    indices = day_of[:, np.newaxis] * len(slots) + np.arange(len(slots))
+    return pa.DictionaryArray.from_arrays(indices.ravel(), texts)
+
+
+def _days(column: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    texts, rows = distinct_texts(column)
+    return pc.replace_substring_regex(pa.array(texts, pa.string()), MIDNIGHT, ""), rows
+
+
+def _bare_time(text: str) -> str:
+    """Spreadsheets give a time of day the date on which their calendar begins."""
+    return re.sub(r"^(1899|1900)-\d\d-\d\d[ T]", "", clean_cell(text))

@@ -1,0 +1,49 @@
+"""Open any kind of file as tables with one face."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from load_archetypes.errors import InputError
+from load_archetypes.meters.containers import PARQUET, WORKBOOKS, Member, members_of, reading
+from load_archetypes.meters.headers import clean_cell
+from load_archetypes.meters.parquet import ParquetTable
+from load_archetypes.meters.text import NoReadingsError, TextTable, read_head
+from load_archetypes.meters.workbooks import sheets_of
+
+Table = TextTable | ParquetTable
+
+
+def tables_of(
+    member: Member, encoding: str | None, sheet: str | None = None, dated: bool = True
+) -> Iterator[Table]:
+    """A file's one table, or each sheet of a workbook that is not empty."""
+    if member.suffix in PARQUET:
+        yield ParquetTable(member)
+    elif member.suffix in WORKBOOKS:
+        for part in sheets_of(member, sheet):
+            try:
+                table = TextTable(part, read_head(part, None), None, dated)
+            except NoReadingsError:
+                continue
+            yield table
+    else:
+        yield TextTable(member, read_head(member, encoding), encoding, dated)
+
+
+def read_text_table(path: str | Path, encoding: str | None = None) -> pd.DataFrame:
+    """A small table, such as meters' attributes, with every cell as text and blanks as ''."""
+    for member in members_of(Path(path)):
+        with reading(member.label):
+            for table in tables_of(member, encoding, dated=False):
+                columns = [at for at, name in enumerate(table.header) if name]
+                rows = [
+                    [clean_cell(cell or "") for cell in row]
+                    for batch in table.batches(columns)
+                    for row in zip(*(c.cast(pa.string()).to_pylist() for c in batch), strict=True)
+                ]
+                names = [table.header[at] for at in columns]
+                return pd.DataFrame([row for row in rows if any(row)], columns=names, dtype=str)
+    raise InputError(f"{path}: it is empty.")

@@ -1,0 +1,80 @@
+"""The plain column names that need no option."""
+
+import re
+import unicodedata
+
+from load_archetypes.meters.parameters import Convention
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_UNITS = _words("kwh wh kw w k h hh per half hour hourly interval in total mean avg average")
+_ENERGY = _words(
+    "value values energy consumption usage use load reading readings volume quantity amount "
+    "import imported net electricity active meter register cumulative"
+)
+_POWER = _words("power demand")
+_OTHER_QUANTITIES = _words(
+    "export exported generation production solar pv cost price tariff rate temperature temp "
+    "voltage current reactive kvarh kvar gas quality flag status imputed estimated total sum "
+    "year month day weekday week hour minute index row unnamed 0 duration"
+)
+# In order of preference: a supply point outlives its meters.
+_METERS = (
+    "mpan nmi cups ean pod prm lclid lcl meteringpoint supplypoint servicepoint meter smartmeter "
+    "household home house customer consumer client site premise building user account device "
+    "serial meterserial"
+).split()
+_ID_SUFFIX = re.compile(r"(id|no|nr|number|code|name|ref|key|identifier)$")
+_TIME = _words("time timestamp datetime date stamp tstp ts dt day")
+_PERIOD = _words("hour hr he hora heure ora uur stunde period interval slot time hh halfhour")
+_STARTS = _words("start starts starting from begin beginning")
+_ENDS = _words("end ends ending until to")
+
+
+def words_of(name: str) -> list[str]:
+    """Lower-case words without accents; 'IntervalEnd' is two."""
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    return re.findall(r"[a-z]+|\d+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", plain).lower())
+
+
+def meter_rank(name: str) -> int | None:
+    """Lower is likelier to name the meter; None if it does not."""
+    joined = "".join(words_of(name))
+    for candidate in (joined, _ID_SUFFIX.sub("", joined)):
+        if candidate in _METERS:
+            return _METERS.index(candidate)
+    return len(_METERS) if joined in ("id", "uniqueid") else None
+
+
+def names_readings(name: str) -> bool:
+    words = set(words_of(name))
+    is_energy = words & (_ENERGY | _POWER | {"kwh", "wh", "kw", "w"})
+    return bool(is_energy) and words <= _ENERGY | _POWER | _UNITS
+
+
+def names_power(name: str) -> bool:
+    return bool(_POWER.intersection(words_of(name)))
+
+
+def names_other_quantity(name: str) -> bool:
+    """Such as export, cost or a total: a column of numbers that is not a meter."""
+    words = set(words_of(name))
+    return bool(words & _OTHER_QUANTITIES - {"0"}) and words <= _OTHER_QUANTITIES | _ENERGY | _UNITS
+
+
+def names_time(name: str) -> bool:
+    return bool((_TIME | _STARTS | _ENDS).intersection(words_of(name)))
+
+
+def names_period(name: str) -> bool:
+    words = set(words_of(name))
+    rest = words - _PERIOD - _STARTS - _ENDS - _words("settlement trading number no of day half")
+    return bool(words & _PERIOD) and not rest
+
+
+def convention_of(name: str) -> Convention | None:
+    words = set(words_of(name))
+    return "start" if words & _STARTS else "end" if words & _ENDS else None

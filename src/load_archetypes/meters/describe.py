@@ -6,7 +6,7 @@ from load_archetypes.meters.quality import count_reasons
 from load_archetypes.meters.store import Readings
 
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
-_REPAIRS = {
+REPAIRS = {
     "duplicate_rows": "duplicate rows dropped",
     "conflicting_intervals": "intervals with conflicting readings (kept: {conflicts_kept})",
     "off_grid_rows": "readings off the grid dropped",
@@ -14,12 +14,19 @@ _REPAIRS = {
     "rows_without_time": "readings dropped that have no date, or a time the clock skipped",
     "rows_without_meter": "rows without a meter dropped",
     "rows_in_other_units": "rows in other units left out",
+    "meters_left_out": "meters too incomplete for this population left out",
     "cells_not_numbers": "words in place of a number taken as missing",
     "filled_intervals": "intervals in short gaps interpolated",
 }
 
 
 def describe(readings: Readings) -> str:
+    lines = reading_lines(readings).items()
+    return "\n".join(f"{label:<10}" + text.replace("\n", "\n" + " " * 10) for label, text in lines)
+
+
+def reading_lines(readings: Readings) -> dict[str, str]:
+    """A sentence a topic. None names a meter or a file."""
     facts, meters = readings.how_read, readings.meters
     layout = facts.get("layout", "")
     if "files" in facts:
@@ -40,7 +47,7 @@ def describe(readings: Readings) -> str:
     aside = count_reasons(meters)
     repairs = [
         f"{facts[name]:,} {text.format_map(facts)}"
-        for name, text in _REPAIRS.items()
+        for name, text in REPAIRS.items()
         if facts.get(name)
     ]
     lines = {
@@ -57,9 +64,9 @@ def describe(readings: Readings) -> str:
         "Readings": f"{meters['intervals'].sum():,}, {meters['kwh'].sum():,.3f} kWh in all",
         "Meters": f"{len(meters) - sum(aside.values()):,} kept, {sum(aside.values()):,} set aside"
         + (f" ({', '.join(f'{n:,} {why}' for why, n in aside.items())})" if aside else ""),
-        "Repairs": "\n          ".join(repairs) or "none",
+        "Repairs": "\n".join(repairs) or "none",
     }
-    return "\n".join(f"{label:<10}{text}" for label, text in lines.items() if text)
+    return {label: text for label, text in lines.items() if text}
 
 
 def _home(readings: Readings) -> str:

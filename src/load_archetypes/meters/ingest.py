@@ -85,6 +85,13 @@ def _build(source: Source, spill: Spill, quality: QualityParameters, workers: Wo
     meters = meters[meters["meter_id"] != ""]
     refuse_misreading(meters, meaning)
     grid = choose_grid(meters[meters["step"] > 0], window)
+    belongs = meters["covered"] >= meaning.least_coverage * grid.count * grid.step
+    if not belongs.any():
+        raise InputError(
+            f"no meter covers {meaning.least_coverage:.1%} of the window. Lower least_coverage."
+        )
+    facts = source.facts() | ({} if belongs.all() else {"meters_left_out": int((~belongs).sum())})
+    meters = meters[belongs]
 
     size = max(1, BLOCK_VALUES // grid.count)
     jobs = [meters["meter_id"].iloc[at : at + size] for at in range(0, len(meters), size)]
@@ -110,7 +117,7 @@ def _build(source: Source, spill: Spill, quality: QualityParameters, workers: Wo
         block_count=len(jobs),
         fingerprint=hashlib.sha256(repr(content).encode()).hexdigest()[:32],
         simulated=meaning.simulated,
-        how_read=source.facts() | how_read(meters, meaning, stated_units, clock, grid),
+        how_read=facts | how_read(meters, meaning, stated_units, clock, grid),
     ).write_manifest()
 
 

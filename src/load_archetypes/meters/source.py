@@ -33,6 +33,8 @@ class Meaning:
     date_order: DateOrder | None = None
     cumulative: bool | None = None
     conflicts: Conflicts | None = None
+    least_coverage: float = 0.0
+    """Meters that cover less of the window are no part of the population, and are not listed."""
 
 
 @dataclass(frozen=True, kw_only=True)

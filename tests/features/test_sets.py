@@ -111,7 +111,9 @@ def test_missing_readings_are_not_read_as_zero(features_of):
     holed[starts.month.isin([6, 7, 8]) | (starts.day_of_week == 2)] = np.nan
     holed[np.random.default_rng(0).random(len(holed)) < 0.1] = np.nan
     table = features_of(starts, [whole, holed]).frame(EVERY_SET)
-    np.testing.assert_allclose(table.iloc[1], table.iloc[0], rtol=0.001, atol=0.02)
+    lagged = table.filter(like="autocorr")  # these rest on other pairs of hours, so differ a little
+    np.testing.assert_allclose(*lagged.to_numpy(), atol=0.05)
+    np.testing.assert_allclose(*table.drop(columns=lagged.columns).to_numpy(), rtol=1e-4, atol=1e-4)
 
 
 def test_odd_meters_get_finite_features_and_an_empty_one_none(features_of):

@@ -94,6 +94,7 @@ def _find_values(
     if len(numeric) == 1 and unknown:
         return "long", unknown
     words = [at for at in set(rest) - set(numeric) if not _is_time_like(table, at)]
+    words = [at for at in words if not vocabulary.names_other_quantity(table.header[at])]
     may_be_wide = not has_meter and not plain and options.layout is None and len(unknown) > 1
     if may_be_wide and (not words or len(unknown) >= _SURELY_WIDE):
         # A meter whose first rows are all words such as 'offline' is still a meter.
@@ -141,7 +142,8 @@ def _is_named_time(table: Table, column: int) -> bool:
 def _holds_only_days(table: Table, column: int) -> bool:
     cells = [re.sub(MIDNIGHT, "", cell) for cell in table.sample(column) if cell[:1].isalnum()]
     has_clock = re.compile(r"\d[:h]\d\d|\d[ T]\d\d?\.\d\d|\d ?[ap]m|^\d{9,}|^\d{5}[.,]", re.I)
-    return any(date_cells(cells[:5])) and not any(map(has_clock.search, cells))
+    is_serial = [bool(re.fullmatch(r"[3-6]\d{4}", cell)) for cell in cells[:5]]
+    return any(date_cells(cells[:5]) + is_serial) and not any(map(has_clock.search, cells))
 
 
 def _find_clock(table: Table, date: int, rest: list[int]) -> int | None:

@@ -4,6 +4,9 @@ import csv
 import re
 from collections import Counter
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from load_archetypes.meters.numbers import is_number
 from load_archetypes.meters.stamps import spelt_as_dates
 from load_archetypes.meters.units import is_unit
@@ -21,6 +24,13 @@ def clean_cell(text: str) -> str:
     if text.startswith('="') and (match := _FORMULA_TEXT.fullmatch(text)):
         return match[1]
     return text[1:-1].strip() if len(text) > 1 and text[0] == text[-1] == '"' else text
+
+
+def plain_text(texts: pa.Array) -> pa.Array:
+    """Texts that look the same made the same: no padding, one form of accent and of space."""
+    if not pc.all(pc.string_is_ascii(texts)).as_py():
+        texts = pc.replace_substring(pc.utf8_normalize(texts, "NFC"), "\xa0", " ")
+    return pc.utf8_trim_whitespace(texts)
 
 
 def find_separator(lines: list[str]) -> str:
@@ -60,16 +70,17 @@ def find_header(rows: list[Row], dated: bool) -> tuple[int | None, int]:
         row = rows[index]
         if index > filled[0] and is_unit_row(row):
             continue
-        if any(row[1:]) and 2 * _cell_count(row) >= width:
+        if re.search(r"\w", "".join(row[1:])) and 2 * _cell_count(row) >= width:
             return index, first_data
     return None, first_data
 
 
 def is_unit_row(row: Row) -> bool:
     """A second header line such as ',,kWh', unless the table's only header is 'time,kWh'."""
-    named = [cell.strip("()[] ") for cell in row if cell.strip("()[]- ")]
-    units = sum(map(is_unit, named))
-    return units > 0 and (units == len(named) or (units > 1 and units == len(named) - 1))
+    cells = [cell for cell in row if cell.strip("()[]- ")]
+    units = sum(is_unit(cell.strip("()[] ")) for cell in cells)
+    bracketed = all(cell[0] in "([" for cell in cells)
+    return bool(cells) and (bracketed or units == len(cells) or units >= max(2, len(cells) - 2))
 
 
 def _first_dated_row(rows: list[Row], filled: list[int]) -> int | None:

@@ -10,22 +10,23 @@ import pyarrow.compute as pc
 
 from load_archetypes.errors import InputError
 from load_archetypes.meters import labels, units, vocabulary
-from load_archetypes.meters.columns import MIDNIGHT, find_column, find_roles
-from load_archetypes.meters.headers import clean_cell
+from load_archetypes.meters.columns import find_column, find_roles
+from load_archetypes.meters.joining import join_stamps, slot_stamps
 from load_archetypes.meters.numbers import NumberReader
 from load_archetypes.meters.parameters import ReadingOptions, Unit
 from load_archetypes.meters.selection import (
     Test,
     distinct_texts,
     parse_conditions,
+    rows_matching,
     rows_passing,
     split_by,
 )
 from load_archetypes.meters.source import LongChunk, WideChunk
-from load_archetypes.meters.stamps import PERIOD_MARK
 from load_archetypes.meters.tables import Table
 
 LAYOUTS = {"long": "a row a reading", "wide": "a column a meter", "daily": "a row a day"}
+_TOTALS = r"(grand |sub.?)?(totals?|sum|average|mean):?"
 _ROUNDED_ID = r"^\d[.,]\d+[eE]\+\d+$"
 
 
@@ -82,10 +83,10 @@ class TableReader:
             )
         header = self.table.header
         for times, meters, columns in self.table.wide_batches(self.roles.times, self.roles.values):
-            keep = self._is_data(times[0], self.roles.times[0])
+            keep = self._is_data(times[0])
             if not keep.all():
                 times, columns = ([c.filter(keep) for c in part] for part in (times, columns))
-            values, stamps = self._matrix(columns), _stamps(times)
+            values, stamps = self._matrix(columns), join_stamps(times)
             found = [self._header_unit(at) for at in meters]
             for unit in dict.fromkeys(found):
                 rows = [row for row, own in enumerate(found) if own == unit]
@@ -105,7 +106,7 @@ class TableReader:
         columns = list(dict.fromkeys([*roles.times, *roles.values, *extra]))
         for arrays in self.table.batches(columns):
             batch = dict(zip(columns, arrays, strict=True))
-            rows = self._is_data(batch[roles.times[0]], roles.times[0])
+            rows = self._is_data(batch[roles.times[0]], batch.get(roles.meter))
             exported = rows_passing(self.export_where, batch) & bool(self.export_where)
             sides = {
                 False: rows & ~exported & rows_passing(self.where, batch),
@@ -133,10 +134,10 @@ class TableReader:
         values = self._matrix([batch[at] for at in columns])
         meters = self._meters(batch.get(self.roles.meter), values)
         if self.roles.layout == "daily":
-            stamps = _slot_stamps(times[0], self.roles.slots)
+            stamps = slot_stamps(times[0], self.roles.slots)
             meters = meters.take(np.repeat(np.arange(len(meters)), len(columns)))
         else:
-            stamps = _stamps(times)
+            stamps = join_stamps(times)
         marks = self.roles.marks
         return LongChunk(
             meters, stamps, values.T.ravel(), unit=unit, stamp=marks, channel=channel, export=export
@@ -175,15 +176,13 @@ class TableReader:
             return self.numbers(joined).reshape(len(columns), len(columns[0]))
         return np.stack([self.numbers(column) for column in columns])
 
-    def _is_data(self, times: pa.Array, column: int) -> np.ndarray:
-        """Not the header again, as in files that were joined end to end."""
-        title = self.table.header[column]
-        distinct = times.dictionary if pa.types.is_dictionary(times.type) else times
-        if title and pa.types.is_string(distinct.type):
-            if pc.any(pc.match_substring(distinct, title)).as_py():
-                texts, rows = distinct_texts(times)
-                return np.array([text.lstrip("\ufeff") != title for text in texts])[rows]
-        return np.ones(len(times), bool)
+    def _is_data(self, times: pa.Array, meters: pa.Array | None = None) -> np.ndarray:
+        """Not a row of totals, nor the header again, as in files that were joined end to end."""
+        title = self.table.header[self.roles.times[0]]
+        keep = ~rows_matching(times, f"{_TOTALS}|{re.escape(title)}" if title else _TOTALS)
+        if meters is not None and (totals := rows_matching(meters, _TOTALS)).any():
+            keep &= ~(totals & rows_matching(times, ""))
+        return keep
 
     def _refuse_mixed_channels(self) -> None:
         """Name the column that tells apart rows for one meter and time, if the first rows do."""
@@ -216,36 +215,3 @@ class TableReader:
     def _tests(self, conditions: tuple[str, ...], option: str) -> dict[int, Test]:
         tests = parse_conditions(conditions, option)
         return {find_column(self.table, name, option): test for name, test in tests.items()}
-
-
-def _stamps(times: list[pa.Array]) -> pa.Array:
-    """One column as it is; a date and a time joined, each distinct pair once."""
-    if len(times) == 1:
-        return times[0]
-    days, day_of = _days(times[0])
-    clocks, clock_of = distinct_texts(times[1])
-    ends = [f"{PERIOD_MARK}{text}" if text.isdigit() else f" {_bare_time(text)}" for text in clocks]
-    pairs = pc.dictionary_encode(pa.array(day_of.astype(np.int64) * len(ends) + clock_of))
-    day, clock = np.divmod(pairs.dictionary.to_numpy(), len(ends))
-    texts = pc.binary_join_element_wise(days.take(day), pa.array(ends).take(clock), "")
-    return pa.DictionaryArray.from_arrays(pairs.indices, texts)
-
-
-def _slot_stamps(dates: pa.Array, slots: list[str]) -> pa.Array:
-    days, day_of = _days(dates)
-    day, slot = np.divmod(np.arange(len(days) * len(slots)), len(slots))
-    texts = pc.binary_join_element_wise(days.take(day), pa.array(slots).take(slot), "")
-    # A row such as 'Total' has no date, and so no time either.
-    texts = pc.if_else(pc.match_substring_regex(days, r"\d").take(day), texts, "")
-    indices = day_of[:, np.newaxis] * len(slots) + np.arange(len(slots))
-    return pa.DictionaryArray.from_arrays(indices.ravel(), texts)
-
-
-def _days(column: pa.Array) -> tuple[pa.Array, np.ndarray]:
-    texts, rows = distinct_texts(column)
-    return pc.replace_substring_regex(pa.array(texts, pa.string()), MIDNIGHT, ""), rows
-
-
-def _bare_time(text: str) -> str:
-    """Spreadsheets give a time of day the date on which their calendar begins."""
-    return re.sub(r"^(1899|1900)-\d\d-\d\d[ T]", "", clean_cell(text))

@@ -11,6 +11,7 @@ from load_archetypes.errors import InputError
 BLANKS = ("", "null", "nan", "na", "n/a", "#n/a", "none", "-", "--", "?", "\\n", "<na>", "missing")
 _NUMBER = re.compile(r"[-+\u2212]?(\d[\d\s.,'\u2019]*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _ERROR_CELL = r"^#\D*0?!?$"
+_ACCOUNTANTS_MINUS = r"^\(([\d.,]+)\)$|^([\d.,]+)-$"
 _SENTINELS = (-999.0, -9999.0, -99999.0)
 _OTHER = {".": ",", ",": "."}
 
@@ -45,9 +46,10 @@ class NumberReader:
         rows = column.indices.to_numpy()
         written = column.dictionary.cast(pa.string())
         uses = np.bincount(rows, minlength=len(written))
-        texts = pc.if_else(uses > 0, pc.utf8_lower(written), "")
-        texts = pc.replace_substring_regex(texts, r"""[\s\x{a0}\x{202f}'\x{2019}"]|^=""", "")
+        texts = pc.if_else(uses > 0, pc.utf8_lower(pc.utf8_normalize(written, "NFKC")), "")
+        texts = pc.replace_substring_regex(texts, r"""[\s'\x{2019}"]|^=""", "")
         texts = pc.replace_substring(texts, "\u2212", "-")
+        texts = pc.replace_substring_regex(texts, _ACCOUNTANTS_MINUS, r"-\1\2")
         has_digits = _matches(texts, r"\d") & ~_matches(texts, _ERROR_CELL)
         is_blank = pc.is_in(texts, pa.array(BLANKS)).to_numpy(zero_copy_only=False)
         self.words += int(uses[~has_digits & ~is_blank].sum())
@@ -72,7 +74,7 @@ class NumberReader:
         return pc.utf8_ltrim(texts, "+").cast(pa.float64()).to_numpy(zero_copy_only=False)
 
     def _find_decimal(self, texts: pa.Array) -> str | None:
-        """Only 1.234 and 1,234 leave doubt, and only among whole numbers such as 850."""
+        """Only 1.234 and 1,234 leave doubt, and only among a few whole numbers such as 850."""
         doubtful = _matches(texts, r"^[-+]?[1-9]\d{0,2}([.,]\d{3})+$")
         votes = {
             mark: np.count_nonzero(_matches(texts, rf"\{mark}[^.,]*$") & ~doubtful) for mark in ".,"
@@ -83,6 +85,9 @@ class NumberReader:
             return None
         example = texts[int(doubtful.argmax())].as_py()
         mark = example[-4]
+        hundreds = _matches(texts, r"^[-+]?[1-9]\d\d$").sum()
+        if hundreds >= 5 and not _matches(texts, r"^[-+]?\d{4,}$").any():
+            return _OTHER[mark]  # whole numbers that gain a mark at a thousand
         if mark == "." and self._separator == ",":
             return mark
         if self._separator != mark and not _matches(texts, r"^[-+]?\d{2,}$").any():

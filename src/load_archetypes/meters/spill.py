@@ -18,6 +18,7 @@ import pyarrow.compute as pc
 from load_archetypes.errors import InputError
 from load_archetypes.meters import limits
 from load_archetypes.meters.clocks import StampCounts
+from load_archetypes.meters.headers import plain_text
 from load_archetypes.meters.parameters import Convention, Unit
 from load_archetypes.meters.source import LongChunk, Stamps, WideChunk
 
@@ -53,7 +54,7 @@ class Codebook:
             column = column.dictionary_decode()
         column = pc.dictionary_encode(column, null_encoding="encode")
         if not column.dictionary.equals(self._last[0]):
-            texts = pc.utf8_trim_whitespace(column.dictionary.cast(pa.string())).fill_null("")
+            texts = plain_text(column.dictionary.cast(pa.string()).fill_null(""))
             known = self.codes
             codes = [known.setdefault(text, len(known)) for text in texts.to_pylist()]
             self._last = (column.dictionary, np.array(codes, np.int32))

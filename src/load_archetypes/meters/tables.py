@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from load_archetypes.errors import InputError
 from load_archetypes.meters.containers import PARQUET, WORKBOOKS, Member, members_of, reading
-from load_archetypes.meters.headers import clean_cell
+from load_archetypes.meters.headers import clean_cell, plain_text
 from load_archetypes.meters.parquet import ParquetTable
 from load_archetypes.meters.text import NoReadingsError, TextTable, read_head
 from load_archetypes.meters.workbooks import sheets_of
@@ -40,10 +40,14 @@ def read_text_table(path: str | Path, encoding: str | None = None) -> pd.DataFra
             for table in tables_of(member, encoding, dated=False):
                 columns = [at for at, name in enumerate(table.header) if name]
                 rows = [
-                    [clean_cell(cell or "") for cell in row]
+                    [clean_cell(cell) for cell in row]
                     for batch in table.batches(columns)
-                    for row in zip(*(c.cast(pa.string()).to_pylist() for c in batch), strict=True)
+                    for row in zip(*map(_cells, batch), strict=True)
                 ]
                 names = [table.header[at] for at in columns]
                 return pd.DataFrame([row for row in rows if any(row)], columns=names, dtype=str)
     raise InputError(f"{path}: it is empty.")
+
+
+def _cells(column: pa.Array) -> list[str]:
+    return plain_text(column.cast(pa.string()).fill_null("")).to_pylist()

@@ -94,7 +94,6 @@ class TextTable:
         if header is not None:
             self.header = rows[header]
             self.unit_row = next(filter(is_unit_row, rows[header + 1 : first]), [])
-        self._named = max(at + 1 for at, name in enumerate(self.header) if name)
         for row in self._rows:
             self._refuse_long_row(row)
 
@@ -190,7 +189,7 @@ class TextTable:
             yield [pa.array([row[at] if at < len(row) else "" for row in rows]) for at in columns]
 
     def _refuse_long_row(self, row: Row) -> None:
-        if any(cell.strip() for cell in row[max(len(self.header), self._named) :]):
+        if any(cell.strip() for cell in row[len(self.header) :]):
             raise InputError(
                 f"the row '{self.separator.join(row)[:80]}' has {len(row)} cells under a header "
                 f"of {len(self.header)}. Quote cells that hold the separator, such as decimal "

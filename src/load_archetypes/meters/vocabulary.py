@@ -19,7 +19,8 @@ _POWER = _words("power demand")
 _OTHER_QUANTITIES = _words(
     "export exported generation production solar pv cost price tariff rate temperature temp "
     "voltage current reactive kvarh kvar gas quality flag status imputed estimated total sum "
-    "year month day weekday week hour minute index row unnamed 0 duration"
+    "year month day weekday week hour minute index row unnamed 0 duration "
+    "remark remarks note notes comment comments description holiday season"
 )
 # In order of preference: a supply point outlives its meters.
 _METERS = (

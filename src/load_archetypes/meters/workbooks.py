@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from functools import partial
+from typing import IO
 
 from load_archetypes.errors import InputError
 from load_archetypes.meters import limits
@@ -37,11 +38,15 @@ def sheets_of(member: Member, only: str | None) -> Iterator[Member]:
             text = io.StringIO()
             rows = book.get_sheet_by_name(name).to_python()
             csv.writer(text).writerows([_as_text(cell) for cell in row] for row in rows)
-            yield Member(name, member.path, partial(io.BytesIO, text.getvalue().encode()))
+            yield Member(name, member.path, partial(_open_bytes, text.getvalue().encode()))
     except CalamineError as error:
         raise InputError(
             f"it is cut off, locked or not a workbook ({error}). Save it again, or as CSV."
         ) from None
+
+
+def _open_bytes(content: bytes) -> IO[bytes]:
+    return io.BufferedReader(io.BytesIO(content))
 
 
 def _as_text(cell: object) -> str:

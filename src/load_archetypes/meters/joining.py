@@ -1,0 +1,43 @@
+"""Join a column of dates to a column, or a header, of times."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from load_archetypes.meters.columns import MIDNIGHT
+from load_archetypes.meters.selection import distinct_texts
+from load_archetypes.meters.stamps import PERIOD_MARK
+
+
+def join_stamps(times: list[pa.Array]) -> pa.Array:
+    """One column as it is; a date and a time joined, each distinct pair once."""
+    if len(times) == 1:
+        return times[0]
+    days, day_of = _days(times[0])
+    clocks, clock_of = distinct_texts(times[1])
+    ends = [f"{PERIOD_MARK}{text}" if text.isdigit() else f" {_bare_time(text)}" for text in clocks]
+    pairs = pc.dictionary_encode(pa.array(day_of.astype(np.int64) * len(ends) + clock_of))
+    day, clock = np.divmod(pairs.dictionary.to_numpy(), len(ends))
+    texts = pc.binary_join_element_wise(days.take(day), pa.array(ends).take(clock), "")
+    return pa.DictionaryArray.from_arrays(pairs.indices, texts)
+
+
+def slot_stamps(dates: pa.Array, slots: list[str]) -> pa.Array:
+    """The stamp of every cell of a table with a row a day, row after row."""
+    days, day_of = _days(dates)
+    day, slot = np.divmod(np.arange(len(days) * len(slots)), len(slots))
+    texts = pc.binary_join_element_wise(days.take(day), pa.array(slots).take(slot), "")
+    indices = day_of[:, np.newaxis] * len(slots) + np.arange(len(slots))
+    return pa.DictionaryArray.from_arrays(indices.ravel(), texts)
+
+
+def _days(column: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    texts, rows = distinct_texts(column)
+    return pc.replace_substring_regex(pa.array(texts, pa.string()), MIDNIGHT, ""), rows
+
+
+def _bare_time(text: str) -> str:
+    """Spreadsheets give a time of day the date on which their calendar begins."""
+    return re.sub(r"^(1899|1900)-\d\d-\d\d[ T]", "", text)

@@ -29,10 +29,9 @@ _COLUMNS = ("feature_set", "scaler", "reducer", "clusterer", "k")
 
 def features_of(population: str, folder: Path) -> Features:
     """Ingest a real population, or a simulated year of 1,284 meters, into `folder`."""
-    from load_archetypes.meters.files import FileSource
-
     from load_archetypes.features.extract import extract_features
     from load_archetypes.features.parameters import FeatureParameters
+    from load_archetypes.meters.files import FileSource
     from load_archetypes.meters.ingest import ingest
     from load_archetypes.meters.parameters import QualityParameters, ReadingOptions
     from load_archetypes.meters.simulate import DemoParameters, DemoSource

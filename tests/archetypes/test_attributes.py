@@ -58,6 +58,14 @@ def test_measurements_are_numbers_and_codes_are_categories(tmp_path):
     assert set(table["fuel"]) == {"Gas"}
 
 
+@pytest.mark.parametrize("spelling", ["{},000", "{}.000,00", "{} 000", "{}000.0"])
+def test_numbers_are_read_with_thousands_marks_and_a_word_among_them(tmp_path, spelling):
+    rows = [f'm{n},"{spelling.format(20 + n) if n else "unknown"}"' for n in range(20)]
+    income = read(tmp_path, "\n".join(["id,income", *rows]), [f"m{n}" for n in range(20)])["income"]
+    assert income["m5"] == 25_000
+    assert np.isnan(income["m0"])
+
+
 @pytest.mark.parametrize(
     ("content", "parameters", "message"),
     [
@@ -68,6 +76,8 @@ def test_measurements_are_numbers_and_codes_are_categories(tmp_path):
         ("id,next_door\nMAC1,MAC2\nMAC2,MAC1\n", {}, "meter_column"),
         ("id\nMAC1\nMAC2\n", {}, ""),
         ("", {}, ""),
+        ("id,a\n", {}, ""),
+        ("id,a,a\nMAC1,x,y\n", {}, "two columns"),
         ("id,a\nMAC1,Día\n".encode("cp1252"), {}, "encoding"),
     ],
 )
@@ -91,7 +101,7 @@ def test_the_rank_ratio_of_two_clusters_is_their_rank_correlation():
     assert rank_correlation_ratio(values, clusters)[0] == pytest.approx(expected, abs=1e-3)
 
 
-def test_only_a_protected_attribute_that_clusters_track_gets_a_warning():
+def test_warnings_are_for_protected_attributes_that_are_tracked_or_unchecked():
     rng = np.random.default_rng(0)
     ids = pd.Index([f"m{n}" for n in range(400)], name="meter_id")
     clusters = np.repeat([1, 2], [300, 100])
@@ -107,10 +117,12 @@ def test_only_a_protected_attribute_that_clusters_track_gets_a_warning():
         index=ids,
     )
     assignments = pd.DataFrame({"meter_id": ids, "cluster": clusters, "name": "a name"})
-    parameters = AttributeParameters(protected=["income", "language"])
+    parameters = AttributeParameters(protected=["income", "language", "surname"])
     comparison = compare_attributes(attributes, assignments, parameters, seed=0)
 
-    assert ["Income" in warning for warning in comparison.warnings] == [True]
+    tracked, unchecked = comparison.warnings
+    assert "track the protected attribute “Income”" in tracked
+    assert "“surname” could not be checked" in unchecked
     strengths = comparison.effects.set_index("attribute")["strength"]
     assert strengths["heating"] == "strong"
     assert strengths["language"] == "none found"

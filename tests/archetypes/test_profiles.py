@@ -107,6 +107,8 @@ def test_real_london_homes_give_back_their_recorded_energy(test_data, tmp_path):
     clusters = 1 + np.arange(wide.shape[1]) % 2
     profiles = described(tmp_path / "store", starts, wide.to_numpy().T, clusters)
     assert energy(profiles) == pytest.approx(wide.sum().sum(), rel=0.01)
+    recorded = profiles.profiles.eval("meters * hours * kw * (1 - missing_share)").sum()
+    assert recorded == pytest.approx(wide.sum().sum(), rel=0.001)
 
 
 def test_holidays_are_weekend_days_and_january_is_the_southern_summer(tmp_path):

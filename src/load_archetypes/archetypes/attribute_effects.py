@@ -29,13 +29,17 @@ class AttributeComparison:
 
     @property
     def warnings(self) -> list[str]:
-        """One plain warning for each protected attribute that the clusters track."""
-        tracked = self.effects[self.effects["protected"] & self.effects["tracked"]]
+        """One plain warning for each protected attribute that is tracked or left unchecked."""
+        protected = self.effects[self.effects["protected"]]
         return [
             f"The clusters track the protected attribute “{row.attribute}” (a {row.strength} link, "
             f"effect size {row.effect:.2f}). Prices or services that differ by cluster would also "
             "differ by this attribute."
-            for row in tracked.itertuples()
+            for row in protected[protected["tracked"]].itertuples()
+        ] + [
+            f"The protected attribute “{attribute}” could not be checked: too few meters share "
+            "its values. Give it as plain numbers or as a few bands."
+            for attribute in protected.loc[protected["effect"].isna(), "attribute"]
         ]
 
     def files(self) -> dict[str, str]:

@@ -1,16 +1,19 @@
 """Read a user's table of facts about meters, and join it to the study's meter ids."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from load_archetypes.archetypes.parameters import AttributeParameters
 from load_archetypes.errors import InputError
+from load_archetypes.meters.numbers import NumberReader, is_number
 from load_archetypes.meters.tables import read_text_table
 
 MOST_CODES = 12  # a column with no more distinct numbers than this holds categories
-NUMBER = r"[-+]?(?:0|[1-9]\d*)(?:[.,]\d+)?(?:[eE][-+]?\d+)?"  # 007 is a code, not a number
+LEAST_NUMBERS = 0.8  # of a numeric column's cells; the rest are words such as "unknown"
 BLANKS = ("", "null", "nan", "n/a", "#n/a")  # not "none" or "NA", which can be real values
 
 
@@ -24,10 +27,16 @@ def read_attributes(parameters: AttributeParameters, meter_ids: Iterable[str]) -
         raise InputError("No attributes file is given. Name one with --attributes.")
     name = Path(parameters.file).name
     table = read_text_table(Path(parameters.file), parameters.encoding)
+    if table.empty:
+        raise InputError(f"{name} has no rows under its header. Add a row for each meter.")
+    if table.columns.has_duplicates:
+        twice = table.columns[table.columns.duplicated()][0]
+        raise InputError(f"{name} has two columns called {twice!r}. Rename one.")
     table = table.apply(_tidied).dropna(how="all")
     id_column, matched = _matched_ids(table, pd.Index(list(meter_ids)), parameters)
-    table = table.drop(columns=id_column).assign(meter_id=matched).dropna(subset="meter_id")
-    table = table.drop_duplicates().set_index("meter_id").sort_index()
+    table[id_column] = matched
+    table = table.dropna(subset=id_column).drop_duplicates().set_index(id_column)
+    table = table.rename_axis("meter_id").sort_index()
     if table.columns.empty:
         raise InputError(f"{name} has only meter ids. Add a column for each attribute.")
     if table.index.has_duplicates:
@@ -78,7 +87,7 @@ def _matched_ids(
     matches = {}
     for column in candidates:
         exact = table[column].where(table[column].isin(meter_ids))
-        near = _loosened(table[column]).map(loose)
+        near = _loosened(table[column]).map(loose).astype("str")
         matches[column] = exact.fillna(near.mask(near.isin(exact)))
     counts = {column: found.nunique() for column, found in matches.items()}
     if not any(counts.values()):
@@ -104,8 +113,18 @@ def _loosened(ids: pd.Series) -> pd.Series:
 
 def _as_numbers_if_so(values: pd.Series) -> pd.Series:
     present = values.dropna()
-    if present.nunique() > MOST_CODES and present.str.fullmatch(NUMBER).all():
-        return values.str.replace(",", ".").astype(float)
+    numbers = present[present.map(is_number).astype(bool)]
+    is_code = numbers.str.match(r"0\d").any()
+    if (
+        not is_code
+        and numbers.nunique() > MOST_CODES
+        and len(numbers) >= LEAST_NUMBERS * len(present)
+    ):
+        # Where the column leaves the decimal mark in doubt, 25,000 is taken as thousands.
+        for decimal in (None, "."):
+            with suppress(InputError):
+                read = NumberReader(decimal)(pa.array(numbers.tolist()))
+                return pd.Series(read, numbers.index).reindex(values.index)
     # "Gas" and "gas" are one category, under its commonest spelling.
     spellings = present.value_counts().index.to_series()
     commonest = spellings.groupby(spellings.str.casefold()).transform("first")

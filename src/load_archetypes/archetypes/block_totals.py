@@ -13,7 +13,7 @@ METERS_AT_ONCE = 128  # keeps the working copies small
 
 @dataclass(frozen=True)
 class BlockJob:
-    """`members` has, by meter id, the `position` of its cluster and whether it is `sampled`."""
+    """`members` follows the block's rows: each cluster's `position` (or NaN), and `sampled`."""
 
     readings: Readings
     number: int
@@ -34,7 +34,7 @@ class BlockTotals:
 
 def total_block(job: BlockJob) -> BlockTotals:
     block = job.readings.block(job.number)
-    members = job.members.reindex(block.meter_ids).assign(row=range(len(block.meter_ids))).dropna()
+    members = job.members.assign(row=range(len(block.meter_ids))).dropna()
     shape = (job.cluster_count, len(job.slots))
     totals, missing_counts = np.zeros(shape), np.zeros(shape, dtype=np.float32)
     figures, sampled = [np.empty((0, 3))], [np.empty((0, shape[1]), dtype=np.float32)]

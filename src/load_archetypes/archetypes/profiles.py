@@ -102,7 +102,8 @@ def _jobs(readings: Readings, members: pd.DataFrame, calendar: pd.DataFrame) -> 
     slots, times = calendar["slot"].to_numpy(), calendar["time"].cat.codes.to_numpy(dtype=int)
     cluster_count = members["cluster"].nunique()
     for number in range(readings.block_count):
-        yield BlockJob(readings, number, brief, cluster_count, slots, times)
+        own = brief.reindex(readings.block_meter_ids(number))
+        yield BlockJob(readings, number, own, cluster_count, slots, times)
 
 
 def _read_sample(file: IO[bytes], intervals: int) -> np.ndarray:

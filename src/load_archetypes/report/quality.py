@@ -30,7 +30,11 @@ REASONS = {
 def data_quality(results: StudyResults) -> dict[str, Any]:
     readings, summary = results.readings, results.profiles.summary
     facts, count = readings.how_read, Counts().text
-    lines = reading_lines(readings)
+    # With a file for each meter, the number of files would be such a count too.
+    lines = reading_lines(readings) | {"Layout": facts.get("layout", "")}
+    # A file that holds one meter may call its column of readings after that meter.
+    if readings.meters["meter_id"].isin(lines.get("Columns", "").split("'")).any():
+        lines["Columns"] = ""
     return {
         "lines": {label: lines[label] for label in PUBLISHED_LINES if lines.get(label)},
         "set_aside": {

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 
 from load_archetypes import atomic
@@ -39,7 +40,8 @@ def test_inspect_works_on_one_meter(tmp_path):
     readings.to_csv(tmp_path / "one.csv")
     printed = succeed("inspect", tmp_path / "one.csv", "--out", tmp_path / "out", "--unit", "kwh")
     assert "kWh" in printed.stdout
-    assert readings.columns[0] in (tmp_path / "out/08_reporting/meters.csv").read_text()
+    (meter,) = pd.read_csv(tmp_path / "out/08_reporting/meters.csv").itertuples()
+    assert (meter.intervals, meter.kwh) == (48, pytest.approx(readings.sum().item()))
     assert not (tmp_path / "out/mlflow.db").exists()
 
 
@@ -65,6 +67,11 @@ def test_a_wrong_config_is_refused_before_any_work(source, tmp_path, text, messa
 
 def test_an_output_folder_that_cannot_be_made_is_refused(source):
     assert "Cannot write to" in refusal("study", source, "--out", source / "out")
+
+
+def test_a_study_is_not_put_among_its_own_readings(source, tmp_path):
+    assert "taken for readings" in refusal("inspect", tmp_path, "--out", tmp_path / "out")
+    succeed("inspect", tmp_path / "*.csv", "--out", tmp_path / "out", "--unit", "kWh")
 
 
 def test_a_full_disk_is_refused_before_any_work(source, tmp_path, monkeypatch):

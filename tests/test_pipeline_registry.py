@@ -10,7 +10,7 @@ LAYERS = [
     "models", "model_output", "reporting",
 ]  # fmt: skip
 PIPELINES = register_pipelines()
-EVERYTHING = Pipeline(list(PIPELINES.values()))
+EVERYTHING = sum(PIPELINES.values(), Pipeline([]))
 
 
 @pytest.fixture(scope="module")

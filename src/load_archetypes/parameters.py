@@ -64,7 +64,7 @@ class Parameters(StrictModel):
     """A whole study's parameters. docs/configuration.md lists them."""
 
     # These change where and how fast a study runs, never its result.
-    OF_THE_MACHINE: ClassVar[set[str]] = {"folder", "downloads", "workers", "scheduler", "tracking"}
+    OF_THE_MACHINE: ClassVar[set[str]] = {"folder", "downloads", "workers", "scheduler"}
 
     source: str = Field(
         default="demo",
@@ -116,6 +116,8 @@ class Parameters(StrictModel):
             named = self._written_out(ablation.around)
             ablation = ablation.model_copy(update={"around": None, "recipe": named})
         other = self.transfer.population or population_name(self.transfer.source or "")
+        if other == population:
+            other += " (other)"
         return self.model_copy(
             update={
                 "transfer": self.transfer.model_copy(update={"population": other}),

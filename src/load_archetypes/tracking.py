@@ -11,7 +11,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -39,6 +39,8 @@ logging.getLogger("alembic").setLevel(logging.WARNING)
 
 PARENT_TAG = "mlflow.parentRunId"
 DATABASE = "mlflow.db"
+# Makes the UI open on the table of runs.
+EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 
 
 @event.listens_for(Engine, "connect")
@@ -92,6 +94,10 @@ class Tracker:
         self._parent = Entry()
         self._children: dict[str, Entry] = {}
         with self._explained():
+            if not server:
+                # MLflow would retry a damaged or unwritable file for 100 seconds.
+                with closing(sqlite3.connect(self._place)) as connection:
+                    _write_ahead(connection, None)
             self._client = MlflowClient(self._uri)
             location = None if server else (home / "mlartifacts").as_uri()
             self._experiment = self._open_experiment(population, location)
@@ -147,7 +153,7 @@ class Tracker:
     def _open_experiment(self, name: str, location: str | None) -> str:
         found = self._client.get_experiment_by_name(name)
         if found is None:
-            return self._client.create_experiment(name, location)
+            return self._client.create_experiment(name, location, EXPERIMENT_TAGS)
         if found.lifecycle_stage == "deleted":
             self._client.restore_experiment(found.experiment_id)
         if location is None or _path(found.artifact_location) == _path(location):
@@ -156,7 +162,7 @@ class Tracker:
         self._client.rename_experiment(
             found.experiment_id, f"{name} (before move {found.experiment_id})"
         )
-        return self._client.create_experiment(name, location)
+        return self._client.create_experiment(name, location, EXPERIMENT_TAGS)
 
     def _log_child(self, name: str, tags: dict[str, str], row: Mapping[Any, Any]) -> None:
         if name not in self._children:
@@ -195,9 +201,9 @@ class Tracker:
         try:
             yield
         except (MlflowException, SQLAlchemyError, sqlite3.Error) as error:
-            cause = str(error).splitlines()[0][:200]
+            cause = str(error).splitlines()[0][:200].rstrip(".")
             raise InputError(
-                f"Cannot log to MLflow at {self._place}: {cause} "
+                f"Cannot log to MLflow at {self._place}: {cause}. "
                 "Check that store, or set the parameter `tracking: false`."
             ) from error
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import load_archetypes
 from load_archetypes.commands.arguments import absolute, parameters_of, parameters_of_study
+from load_archetypes.errors import InputError
 from load_archetypes.parameters import merged
 from load_archetypes.plain_errors import plain_errors
 
@@ -13,13 +14,13 @@ from load_archetypes.plain_errors import plain_errors
 @plain_errors()
 def run_study(source: str, out: Path, given: dict[str, Any]) -> None:
     """Every stage but transfer, on a user's files."""
-    run_stages(out, parameters_of(given) | {"source": absolute(source)})
+    run_stages(out, parameters_of(given) | {"source": _apart(source, out)})
 
 
 @plain_errors()
 def run_inspect(source: str, out: Path, given: dict[str, Any]) -> None:
     """Ingestion alone."""
-    run_stages(out, parameters_of(given) | {"source": absolute(source)}, "ingestion")
+    run_stages(out, parameters_of(given) | {"source": _apart(source, out)}, "ingestion")
 
 
 @plain_errors()
@@ -36,7 +37,7 @@ def run_transfer(folder: Path, source: str, given: dict[str, Any]) -> None:
     other = {key: values.pop(key) for key in ("reading", "features", "population") if key in values}
     change_answer(folder, values)
     study = parameters_of_study(folder)
-    study["transfer"] = {"to": [], "source": absolute(source), **other}
+    study["transfer"] = {"to": [], "source": _apart(source, folder), **other}
     run_stages(folder, merged(study, values), "transfer")
 
 
@@ -66,6 +67,17 @@ def run_stages(folder: Path, parameters: dict[str, Any], *stages: str) -> None:
     ) as session:
         assert isinstance(session, StudySession)
         session.run(list(stages), skip_current=True)
+
+
+def _apart(source: str, out: Path) -> str:
+    """The source's full path, unless it would take in the study's own tables as readings."""
+    searched = Path(absolute(source.partition("**")[0]))
+    if searched.is_dir() and out.resolve().is_relative_to(searched.resolve()):
+        raise InputError(
+            f"The study folder {out} is inside {searched}, so its tables would be taken for "
+            f"readings. Put it elsewhere, or name the files with a glob such as '{searched}/*.csv'."
+        )
+    return absolute(source)
 
 
 def _conf_folder() -> Path:

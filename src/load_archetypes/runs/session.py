@@ -50,6 +50,8 @@ class StudySession(KedroSession):
             stages = {name: pipelines[name] for name in pipelines if name != "__default__"}
             if name := options.pop("pipeline_name", None):
                 pipeline_names = [name]
+            # Kedro's own test, whether a file exists, would keep stale results.
+            skip_current |= options.pop("only_missing_outputs", False)
             filters = {known_as: options.pop(key, None) for key, known_as in _FILTERS.items()}
             asked = _selected(pipeline_names or ["__default__"], parameters).filter(**filters)
             with held(folder):

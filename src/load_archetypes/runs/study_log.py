@@ -1,6 +1,7 @@
 """Decide what of a run goes to MLflow, and when."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 from kedro.io import DataCatalog
 
 from load_archetypes import __version__
+from load_archetypes.errors import InputError
 from load_archetypes.fingerprints import digest
 from load_archetypes.reporting_folder import read_summary, reporting_folder
 from load_archetypes.runs.ledger import Ledger
@@ -56,7 +58,8 @@ class StudyLog:
     def abandon(self) -> None:
         """Stop logging after a failure. The next run logs whatever is then missing."""
         self._thread.shutdown(cancel_futures=True)
-        self._tracker.end(succeeded=False)
+        with suppress(InputError):  # it would hide the failure itself
+            self._tracker.end(succeeded=False)
 
     def _attach(self) -> None:
         """A study is one search: the same readings and the same parameters up to the search."""

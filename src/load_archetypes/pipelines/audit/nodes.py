@@ -23,6 +23,7 @@ def audit_candidates(
     sample: Features,
     trials: pd.DataFrame,
     recipe: dict[str, Any] | None,
+    weights: dict[str, float],
     parameters: AuditParameters,
     seed: int,
     workspace: Workspace,
@@ -31,7 +32,7 @@ def audit_candidates(
     evaluator = workspace.evaluator(sample)
     if recipe is not None:
         return audit_recipes(evaluator, map(read_recipe, trials["recipe"]), parameters, seed)
-    return audit_study(evaluator, trials, parameters, seed)
+    return audit_study(evaluator, trials, parameters, seed, weights)
 
 
 def tabulate_evidence(audit: Audit) -> tuple[pd.DataFrame, ...]:

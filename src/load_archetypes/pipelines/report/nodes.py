@@ -72,7 +72,7 @@ def write_report(
     assignments: pd.DataFrame,
     profiles: ClusterProfiles,
     attributes: pd.DataFrame,
-    attribute_file: AttributeParameters,
+    parameters: AttributeParameters,
     **tables: pd.DataFrame,
 ) -> tuple[dict[str, str], dict[str, str]]:
     """The page, and the tables behind its section on attributes."""
@@ -81,7 +81,7 @@ def write_report(
 
     comparison: AttributeComparison | None = None
     if len(attributes):
-        comparison = compare_attributes(attributes, assignments, attribute_file, summary["seed"])
+        comparison = compare_attributes(attributes, assignments, parameters, summary["seed"])
         for warning in comparison.warnings:
             logger.warning("Warning: %s", warning)
     results = StudyResults(

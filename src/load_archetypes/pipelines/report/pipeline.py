@@ -6,7 +6,7 @@ from load_archetypes.pipelines.wiring import step
 _FIGURES = ["daily_curves", "seasonal_curves", "diversity_curves", "pareto_front"]
 _REPORTED = (
     "summary", "readings", "sample", "audit", "answer", "assigner", "assignments", "profiles",
-    "attributes", "attribute_file", "confirmation", "importance", "ablation", "comparison",
+    "attributes", "confirmation", "importance", "ablation", "comparison",
     "dimensionality", "distance", "transfer",
 )  # fmt: skip
 
@@ -25,7 +25,7 @@ def create_pipeline() -> Pipeline:
             step(nodes.draw_figures, ["profiles", "trials"], _FIGURES),
             step(
                 nodes.write_report,
-                {name: name for name in _REPORTED},
+                {name: name for name in _REPORTED} | {"parameters": "params:attributes"},
                 ["report", "attribute_tables"],
             ),
         ]

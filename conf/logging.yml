@@ -1,16 +1,15 @@
-# What `kedro run` shows. Set kedro.io to INFO to see each dataset load and save.
+# What `kedro run` and the command show, as plain lines on standard error.
+# Set the kedro loggers to INFO to see every node run and every dataset load and save.
 version: 1
 disable_existing_loggers: false
 handlers:
-  rich:
-    class: kedro.logging.RichHandler
-    rich_tracebacks: true
-    show_path: false
+  console:
+    class: logging.StreamHandler
+    stream: ext://sys.stderr
 loggers:
-  kedro: {level: INFO}
-  kedro.io: {level: WARNING}
-  kedro.pipeline: {level: WARNING}
-  kedro.runner: {level: ERROR}
+  kedro: {level: WARNING}
+  kedro.pipeline: {level: CRITICAL} # would repeat each error
+  kedro.runner: {level: CRITICAL}
   load_archetypes: {level: INFO}
 root:
-  handlers: [rich]
+  handlers: [console]

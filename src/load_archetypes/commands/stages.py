@@ -53,7 +53,7 @@ def run_stages(folder: Path, parameters: dict[str, Any], *stages: str) -> None:
     """Run what is not current of `stages` (by default the whole study) in `folder`."""
     conf = _conf_folder()
     # Kedro sets up logging as it is imported.
-    os.environ.setdefault("KEDRO_LOGGING_CONFIG", str(conf / "logging_command.yml"))
+    os.environ.setdefault("KEDRO_LOGGING_CONFIG", str(conf / "logging.yml"))
     from kedro.framework.project import configure_project
 
     from load_archetypes.runs.session import StudySession

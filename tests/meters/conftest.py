@@ -23,9 +23,9 @@ def read(tmp_path):
 def read_text(tmp_path, read):
     """Ingest text, or lines of it, as a file."""
 
-    def read_text(text, name="readings.csv", **options):
+    def read_text(text, quality=None, name="readings.csv", **options):
         text = text if isinstance(text, str) else "\n".join(text) + "\n"
         (tmp_path / name).write_bytes(text.encode(options.get("encoding", "utf-8")))
-        return read(tmp_path / name, **options)
+        return read(tmp_path / name, quality, **options)
 
     return read_text

@@ -41,8 +41,10 @@ class Clock:
 
     def place(self, codes: np.ndarray, values: np.ndarray) -> np.ndarray:
         """The instants of one meter's rows, which are in the order of the file."""
-        times = self.earlier[codes]
-        repeated = np.flatnonzero(self.later[codes] != times)
+        times = self.earlier.take(codes)
+        if self.later is self.earlier:
+            return times
+        repeated = np.flatnonzero(self.later.take(codes) != times)
         if not repeated.size:
             return times
         if np.count_nonzero(times[1:] < times[:-1]) > np.count_nonzero(times[1:] > times[:-1]):
@@ -105,7 +107,9 @@ def settle_clock(stamps: StampCounts, meaning: Meaning) -> Clock:
         np.where(np.isnan(times), NOWHERE, np.nan_to_num(times).astype(np.int64))
         for times in (earlier, later)
     )
-    return Clock(earlier, later, marks, timezone, facts)
+    return Clock(
+        earlier, earlier if np.array_equal(earlier, later) else later, marks, timezone, facts
+    )
 
 
 def main_body(times: np.ndarray) -> np.ndarray:

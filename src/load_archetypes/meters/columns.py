@@ -18,6 +18,7 @@ MIDNIGHT = r"[ T]+(0?0:00(:00(\.0+)?)?|12:00(:00)? ?[Aa][Mm])$"
 _CLOCK_IN_LABEL = re.compile(r"(\d{1,2}[:.h]\d\d(?::\d\d)?(?: ?[ap]m)?)|(\d{1,2} ?[ap]m)", re.I)
 _NUMBER_IN_LABEL = re.compile(r"(\D*)(\d{1,4})(\D*)")
 _FEWEST_SLOTS = 23
+_LIKELY_WIDE = 10
 _SURELY_WIDE = 30
 
 
@@ -89,7 +90,9 @@ def _find_values(
     unknown = [at for at in numeric if not vocabulary.names_other_quantity(table.header[at])]
     if options.layout == "wide" and unknown:
         return "wide", unknown
-    if len(plain) == 1 and (has_meter or len(unknown) < _SURELY_WIDE):
+    if not has_meter and len(plain) == 1 and len(unknown) >= _LIKELY_WIDE:
+        plain = []  # meters A to Z include a W
+    if len(plain) == 1:
         return "long", plain
     if len(numeric) == 1 and unknown:
         return "long", unknown

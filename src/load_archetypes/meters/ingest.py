@@ -18,6 +18,7 @@ import pyarrow as pa
 
 from load_archetypes.errors import InputError
 from load_archetypes.meters import store, tidy, units, zones
+from load_archetypes.meters.ahead import one_ahead
 from load_archetypes.meters.clocks import NOWHERE, Clock, settle_clock
 from load_archetypes.meters.grid import Grid, choose_grid
 from load_archetypes.meters.parameters import QualityParameters
@@ -53,7 +54,7 @@ def ingest(
     try:
         scratch.mkdir(parents=True)
         spill = Spill(scratch)
-        for chunk in source.chunks():
+        for chunk in one_ahead(iter(source.chunks())):
             spill.add(chunk)
         spill.flush()
         pa.default_memory_pool().release_unused()

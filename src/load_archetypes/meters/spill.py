@@ -54,16 +54,25 @@ class Codebook:
             column = column.dictionary_decode()
         column = pc.dictionary_encode(column, null_encoding="encode")
         if not column.dictionary.equals(self._last[0]):
-            texts = plain_text(column.dictionary.cast(pa.string()).fill_null(""))
-            known = self.codes
-            codes = [known.setdefault(text, len(known)) for text in texts.to_pylist()]
-            self._last = (column.dictionary, np.array(codes, np.int32))
-            if len(known) > self._limit:
-                raise InputError(
-                    f"there are more than {self._limit:,} {self._what}, which is the limit. "
-                    "Check --meter-column and --time-column, or study a part."
-                )
+            self._last = (column.dictionary, self._look_up(column.dictionary))
         return self._last[1].take(column.indices.to_numpy())
+
+    def _look_up(self, distinct: pa.Array) -> np.ndarray:
+        """Chunks mostly repeat the texts of the one before, which Arrow matches quickest."""
+        seen, seen_codes = self._last
+        codes = np.full(len(distinct), -1, np.int32)
+        if seen.type == distinct.type and len(seen):
+            at = pc.index_in(distinct, seen).fill_null(-1).to_numpy()
+            codes = np.where(at < 0, codes, seen_codes[at])
+        new, known = codes < 0, self.codes
+        texts = plain_text(distinct.filter(new).cast(pa.string()).fill_null(""))
+        codes[new] = [known.setdefault(text, len(known)) for text in texts.to_pylist()]
+        if len(known) > self._limit:
+            raise InputError(
+                f"there are more than {self._limit:,} {self._what}, which is the limit. "
+                "Check --meter-column and --time-column, or study a part."
+            )
+        return codes
 
 
 class Spill:
@@ -91,41 +100,58 @@ class Spill:
     def add(self, chunk: LongChunk | WideChunk) -> None:
         if not chunk.values.size:
             return
-        self.conventions.add(chunk.stamp)
         stamps = self._encode_stamps(chunk.stamps)
         kind = ((chunk.channel, chunk.export), chunk.unit)
-        present = np.isfinite(chunk.values)
-        if present.any():
+        missing = ~np.isfinite(chunk.values)
+        self.conventions.add(chunk.stamp)
+        if not missing.all():
             self.units.add(chunk.unit)
-        flags = (present, present & (chunk.values != 0))
-        if isinstance(chunk, LongChunk):
-            for counts, flag in zip(self._counts, flags, strict=True):
-                found = np.bincount(stamps[flag])
-                counts[: found.size] += found
-            self._buffers[kind].append((self.meters.encode(chunk.meters), stamps, chunk.values))
-            self._buffered += stamps.size
-            if self._buffered >= BUFFERED_ROWS:
-                self.flush()
+        self._count(stamps, missing, missing | (chunk.values == 0))
+        if isinstance(chunk, WideChunk):
+            self.flush()
+            meters = self.meters.encode(pa.array(chunk.meter_ids, pa.string()))
+            for bucket, rows in _by_bucket(meters):
+                self._append(bucket, (kind, meters[rows], None, stamps, chunk.values[rows]))
             return
-        for counts, flag in zip(self._counts, flags, strict=True):
-            np.add.at(counts, stamps, flag.sum(axis=0, dtype=np.int32).astype(np.int64))
-        self.flush()
-        meters = self.meters.encode(pa.array(chunk.meter_ids, pa.string()))
-        for bucket, rows in _groups(meters // BUCKET_METERS):
-            self._append(bucket, (kind, meters[rows], None, stamps, chunk.values[rows]))
+        meters = self.meters.encode(chunk.meters)
+        if not self._buffered and meters[-1] - meters[0] < BUCKET_METERS and _is_sorted(meters):
+            self._append_sorted(kind, meters, stamps, chunk.values)
+            return
+        self._buffers[kind].append((meters, stamps, chunk.values))
+        self._buffered += stamps.size
+        if self._buffered >= BUFFERED_ROWS:
+            self.flush()
 
     def flush(self) -> None:
+        """Write out the rows that were held back so that each bucket gets many at a time."""
         for kind, parts in self._buffers.items():
             meters, stamps, values = (np.concatenate(part) for part in zip(*parts, strict=True))
             parts.clear()
-            for bucket, rows in _groups(meters // BUCKET_METERS):
-                within = (meters[rows] % BUCKET_METERS).astype(np.uint8)
-                rows = rows[np.argsort(within, kind="stable")]
-                sizes = np.bincount(within)
-                codes = np.flatnonzero(sizes) + bucket * BUCKET_METERS
-                self._append(bucket, (kind, codes, sizes[sizes > 0], stamps[rows], values[rows]))
+            order = _stable_order(meters)
+            self._append_sorted(kind, meters[order], stamps[order], values[order])
         self._buffers.clear()
         self._buffered = 0
+
+    def _append_sorted(
+        self, kind: tuple, meters: np.ndarray, stamps: np.ndarray, values: np.ndarray
+    ) -> None:
+        edges = np.flatnonzero(np.concatenate([[True], meters[1:] != meters[:-1], [True]]))
+        codes, sizes = meters[edges[:-1]], np.diff(edges)
+        stamps = stamps.astype(np.min_scalar_type(len(self._stamps.codes)))
+        for bucket, some in _by_bucket(codes):
+            rows = slice(edges[some[0]], edges[some[-1] + 1])
+            self._append(bucket, (kind, codes[some], sizes[some], stamps[rows], values[rows]))
+
+    def _count(self, stamps: np.ndarray, *left_out: np.ndarray) -> None:
+        """Add each stamp's cells to each of the counts, less those that it leaves out."""
+        size = self._counts.shape[1]
+        cells = np.bincount(stamps, minlength=size) * (left_out[0].size // stamps.size)
+        for counts, mask in zip(self._counts, left_out, strict=True):
+            if mask.ndim == 1:
+                counts += cells - np.bincount(stamps[mask], minlength=size)
+            else:
+                fewer = np.bincount(stamps, mask.sum(axis=0, dtype=np.int32), size)
+                counts += cells - fewer.astype(np.int64)
 
     def _encode_stamps(self, stamps: Stamps) -> np.ndarray:
         column = pa.array(stamps) if isinstance(stamps, pd.Index) else stamps
@@ -173,10 +199,21 @@ def _bucket_path(folder: Path, bucket: int) -> Path:
     return folder / f"rows-{bucket}"
 
 
-def _groups(buckets: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    """Each bucket's rows, in order. Sixteen bits let NumPy sort in linear time."""
-    order = np.argsort(buckets.astype(np.uint16), kind="stable")
-    sizes = np.bincount(buckets)
-    ends = np.cumsum(sizes)
-    for bucket in np.flatnonzero(sizes).tolist():
-        yield bucket, order[ends[bucket] - sizes[bucket] : ends[bucket]]
+def _by_bucket(meters: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Each bucket, with the positions of its meters in order."""
+    buckets = meters // BUCKET_METERS
+    order = np.argsort(buckets, kind="stable")
+    for some in np.split(order, np.flatnonzero(np.diff(buckets[order])) + 1):
+        yield int(buckets[some[0]]), some
+
+
+def _is_sorted(codes: np.ndarray) -> bool:
+    return not (codes[1:] < codes[:-1]).any()
+
+
+def _stable_order(codes: np.ndarray) -> np.ndarray:
+    """Sixteen bits at a time, which NumPy sorts in linear time."""
+    order = np.argsort(codes.astype(np.uint16), kind="stable")
+    if codes.max() >> 16:
+        order = order[np.argsort((codes[order] >> 16).astype(np.uint16), kind="stable")]
+    return order

@@ -5,7 +5,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from typing import IO
 
 import pyarrow as pa
@@ -13,6 +13,7 @@ import pyarrow.csv as arrow_csv
 
 from load_archetypes.errors import InputError
 from load_archetypes.meters import limits
+from load_archetypes.meters.ahead import one_ahead
 from load_archetypes.meters.containers import Member, refuse_unpacked_size
 from load_archetypes.meters.headers import Row, clean_cell, find_header, find_separator, is_unit_row
 from load_archetypes.meters.numbers import is_blank, is_number
@@ -107,11 +108,11 @@ class TextTable:
 
     def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
         """The given columns, as text. The next block is unpacked while this one is parsed."""
-        with open_text(self._member, self._encoding) as text, ThreadPoolExecutor(1) as ahead:
-            blocks = self._blocks(text)
-            coming = ahead.submit(next, blocks, b"")
-            while block := coming.result():
-                coming = ahead.submit(next, blocks, b"")
+        with (
+            open_text(self._member, self._encoding) as text,
+            closing(one_ahead(self._blocks(text))) as blocks,
+        ):
+            for block in blocks:
                 yield from self._parse(block, columns)
 
     def wide_batches(
@@ -133,10 +134,9 @@ class TextTable:
         size = 0
         try:
             while part := stream.read(BLOCK_BYTES):
-                part += stream.readline(limits.MAX_LINE_BYTES)
+                rest = [stream.readline(limits.MAX_LINE_BYTES)]
                 quote = '"' if self._encoding else b'"'
-                quotes = part.count(quote) if quote in part else 0
-                rest = []
+                quotes = (part.count(quote) if quote in part else 0) + rest[0].count(quote)
                 while quotes % 2 and len(rest) < 100:  # a quoted cell runs over the line's end
                     rest.append(stream.readline(limits.MAX_LINE_BYTES))
                     quotes += rest[-1].count(quote)

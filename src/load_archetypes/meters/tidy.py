@@ -69,10 +69,10 @@ def tidy_meter(channels: dict[Channel, list[Rows]], rules: Rules) -> tuple[Serie
 
 
 def _tidy_channel(parts: list[Rows], export: bool, rules: Rules, tally: Tally) -> Series | None:
-    unit = parts[0].unit or rules.unit
-    values = np.concatenate(
-        [part.values * np.float64(units.per_kilo(part.unit or unit)) for part in parts]
-    )
+    values = np.concatenate([part.values for part in parts], dtype=np.float64)
+    scales = [units.per_kilo(part.unit or rules.unit) for part in parts]
+    is_one_scale = len(set(scales)) == 1
+    values *= scales[0] if is_one_scale else np.repeat(scales, [p.values.size for p in parts])
     all_times = rules.clock.place(np.concatenate([part.stamps for part in parts]), values)
     usable = (np.abs(values) < 1e30) & (all_times != NOWHERE)
     times, values = (all_times, values) if usable.all() else (all_times[usable], values[usable])
@@ -100,7 +100,7 @@ def _tidy_channel(parts: list[Rows], export: bool, rules: Rules, tally: Tally) -
     elif rules.cumulative is None and _looks_cumulative(values):
         tally.reason = REGISTER
         return None
-    if units.is_power(unit):
+    if any(units.is_power(part.unit or rules.unit) for part in parts):
         values = values * minutes / 60
     if starts[0] < rules.window[0] or starts[-1] >= rules.window[1]:
         kept &= (starts >= rules.window[0]) & (starts < rules.window[1])
@@ -169,8 +169,6 @@ def _interval_lengths(
     usual = _most_common(run_gaps, run_sizes)
     if 60 % usual:
         return usual, None
-    if not (run_gaps % usual).any() and (run_gaps[run_gaps <= 60] == usual).all():
-        return usual, np.ones(times.size, bool)
     held = (60 % run_gaps == 0) & (run_gaps * run_sizes >= _HELD_STEP_MINUTES)
     minutes: np.ndarray | int = usual
     if (run_gaps[held] != usual).any():
@@ -178,6 +176,8 @@ def _interval_lengths(
         latest = np.maximum.accumulate(np.where(held, np.arange(held.size), held.argmax()))
         steps = np.repeat(run_gaps[latest], run_sizes)
         minutes = np.insert(steps, 0, steps[0]) if at_end else np.append(steps, steps[-1])
+    elif not (run_gaps % usual).any():
+        return usual, np.ones(times.size, bool)
     coarsest = int(np.max(minutes))
     phase = np.bincount((times % coarsest)[np.broadcast_to(minutes == coarsest, times.shape)])
     on_grid = (times - phase.argmax()) % minutes == 0

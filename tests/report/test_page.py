@@ -10,6 +10,7 @@ from load_archetypes.report.page import render_report
 from load_archetypes.report.style import colour, tint
 from load_archetypes.study.answers import choose_answer
 from load_archetypes.study.audit_parameters import AuditParameters
+from load_archetypes.study.comparison import compare_clusterers
 from load_archetypes.study.confirm import confirm_answer
 from load_archetypes.study.dimensionality import components_to_keep
 from load_archetypes.study.distance import distance_shares
@@ -32,6 +33,7 @@ def full_page(three_groups, awkward_attributes):
     recipe = results.answer.recipe
     tables = {
         "confirmation": confirm_answer(evaluator, results.features, recipe, AuditParameters(), 0),
+        "comparison": compare_clusterers(evaluator, {results.answer.candidate: recipe}, 0),
         "dimensionality": components_to_keep(evaluator.features, "standard"),
         "distance": distance_shares(evaluator.features, recipe),
         "transfer": home_rows(results.audit, "<u>far</u>", {results.answer.candidate: recipe}),
@@ -71,7 +73,7 @@ def test_the_page_names_no_meter_and_no_rare_value(full_page):
     text = words(full_page)
     assert "zero) under 5" in text
     assert not re.search(r"\b451\b", text)  # all meters less those kept would give it back
-    assert "007 about 95 \N{EN DASH} \N{EN DASH} 95%" in text  # 3 + 0 + 90 meters
+    assert "007 about 95 \N{EN DASH} \N{EN DASH} 90 (95%)" in text  # 3 + 0 + 90 meters
 
 
 def test_figures_hold_no_point_for_each_meter_and_keep_units_and_colours(full_page):
@@ -94,6 +96,16 @@ def test_segments_are_a_usable_answer_and_a_rule_that_does_as_well_is_named(cont
     assert "two usable segments" in first_screen
     assert "Are there gaps? No" in first_screen
     assert "A simple rule does as well. Bands of peak time explain 43%" in first_screen
+
+
+def test_a_lead_too_small_to_print_is_not_called_a_win(continuum):
+    candidates = continuum.audit.candidates.assign(
+        beats_simple_rules=True, explained=0.152, explained_by_peak_time=0.149
+    )
+    audit = replace(continuum.audit, candidates=candidates)
+    text = words(render_report(replace(continuum, audit=audit)))
+    assert "Better than a simple rule? Barely" in text
+    assert "A simple rule does nearly as well" in text
 
 
 def test_no_answer_says_why_and_a_tiny_cluster_is_hidden(three_oddities):

@@ -19,7 +19,7 @@ from load_archetypes.archetypes.timetable import DAY_TYPES, SLOT, group_means, t
 from load_archetypes.meters.store import Readings
 from load_archetypes.workers import Workers
 
-SAMPLE_READINGS = 36_000_000  # a cluster: 2,000 half-hourly years, or 144 MB
+SAMPLE_READINGS = 18_000_000  # a cluster: 1,000 half-hourly years, or 72 MB
 EVERYONE = "all meters"
 
 

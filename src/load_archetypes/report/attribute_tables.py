@@ -9,6 +9,7 @@ from load_archetypes.report.disclosure import FEWEST, Counts
 
 MOST_ATTRIBUTES, MOST_DETAILED, MOST_VALUES = 100, 12, 24
 LONGEST_TEXT = 120
+LEAST_FOR_ROUNDED_SHARES = 50  # meters; among fewer, rounding would make a percentage mislead
 
 
 def attribute_tables(comparison: AttributeComparison, meters: int) -> dict[str, Any]:
@@ -50,6 +51,8 @@ def _mix(rows: pd.DataFrame) -> dict[str, Any]:
             {
                 "value": str(value)[:LONGEST_TEXT],
                 "meters": counts.text(total),
+                "cells": cells.loc[value].map(counts.value).to_dict(),
+                "with_shares": total >= LEAST_FOR_ROUNDED_SHARES or not counts.rounded,
                 "shares": counts.shares(cells.loc[value]),
             }
             for value, total in shown.sort_index().items()

@@ -9,6 +9,7 @@ from load_archetypes.report.formats import explained, is_known, listed, percent,
 from load_archetypes.validation.verdict import LEAST_PREDICTION_STRENGTH, LEAST_STABILITY, PASSING
 
 RULES = {"consumption": "total consumption", "peak_time": "peak time"}
+CLEAR_LEAD = 0.01  # of variation explained; a smaller lead vanishes in the printed figures
 NUMBER_WORDS = "no one two three four five six seven eight nine ten eleven twelve"
 
 Figures = dict[str, Any]  # one row of the audit's candidates
@@ -17,7 +18,7 @@ Figures = dict[str, Any]  # one row of the audit's candidates
 @dataclass(frozen=True)
 class Check:
     question: str
-    answer: str  # Yes, No, Partly or Untested
+    answer: str  # Yes, No, Partly, Barely or Untested
     detail: str
     tone: str = ""  # the answer's colour, where "No" is no fault
 
@@ -72,10 +73,10 @@ def notices(verdict: str, chosen_by_user: bool, f: Figures) -> list[str]:
         )
     if chosen_by_user and not f["recommended"]:
         found.append(f"The analyst chose this answer ({f['candidate']}); the audit did not.")
-    if verdict in PASSING and is_known(f["explained"]) and not f["beats_simple_rules"]:
+    if verdict in PASSING and is_known(f["explained"]) and _better_than_rules(f) != "Yes":
         rule, share = _best_rule(f, "")
         found.append(
-            f"A simple rule does as well. Bands of {rule} explain {explained(share)} of the "
+            f"A simple rule does {_as_well(f)}. Bands of {rule} explain {explained(share)} of the "
             f"differences in load shape, and these clusters {explained(f['explained'])}."
         )
     return found
@@ -90,14 +91,17 @@ def second_sample_notices(verdict: str, second: Figures | None) -> list[str]:
     if second["second_verdict"] == verdict and second["weakest_jaccard"] >= LEAST_STABILITY:
         return []
     return [
-        "A second sample of other meters did not give quite the same answer: its verdict is "
-        f"{second['second_verdict']}, and {percent(second['agreement'])} of its meters are "
-        "grouped alike."
+        "A second sample of other meters did not fully bear this answer out. It grouped "
+        f"{percent(second['agreement'])} of them alike, and its verdict was "
+        f"“{second['second_verdict']}”."
     ]
 
 
 def checks(f: Figures, gaps: pd.DataFrame) -> list[Check]:
     """The audit's three questions, each with its answer."""
+    if f["verdict"] == "artefact":
+        detail = "One is too small for the other tests to mean anything."
+        return [Check("Is every cluster large enough?", "No", detail)]
     return [
         Check("Does it repeat?", *_repeats(f)),
         Check("Are there gaps?", *_gaps(gaps), tone="segments" * (f["verdict"] == "segments")),
@@ -110,8 +114,8 @@ def rules(f: Figures) -> str:
     if not is_known(f["explained"]):
         return ""
     on_shape = "For shape, the clusters do better than both rules."
-    if not f["beats_simple_rules"]:
-        on_shape = f"For shape, bands of {_best_rule(f, '')[0]} do as well as the clusters."
+    if _better_than_rules(f) != "Yes":
+        on_shape = f"For shape, bands of {_best_rule(f, '')[0]} do {_as_well(f)} as the clusters."
     rule, share = _best_rule(f, "_kw")
     if f["explained_kw"] > share:
         return f"{on_shape} In kW, the clusters explain more than either rule."
@@ -164,8 +168,6 @@ def _repeats(f: Figures) -> tuple[str, str]:
     refitted = is_known(f["refit_prediction_strength"])
     prefix = "refit_" if refitted else ""
     strength, stability = f[f"{prefix}prediction_strength"], f[f"{prefix}min_stability"]
-    if f["verdict"] == "artefact" or not is_known(strength):
-        return "Untested", "A cluster is too small for the test to mean anything."
     return (
         "Yes" if f["verdict"] in PASSING else "No",
         f"Redone on random halves of the meters, it scores {score(strength)} for keeping meters "
@@ -195,11 +197,21 @@ def _beats_rules(f: Figures) -> tuple[str, str]:
     rule_in_kw, share_in_kw = _best_rule(f, "_kw")
     in_kw = f" For load in kW, bands of {rule_in_kw} do as well or better."
     return (
-        "Yes" if f["beats_simple_rules"] else "No",
+        _better_than_rules(f),
         f"The clusters explain {explained(f['explained'])} of the differences in load shape "
         f"between meters. The better rule, bands of {rule}, explains {explained(share)}."
         + (in_kw if share_in_kw >= f["explained_kw"] else ""),
     )
+
+
+def _better_than_rules(f: Figures) -> str:
+    if not f["beats_simple_rules"]:
+        return "No"
+    return "Yes" if f["explained"] - _best_rule(f, "")[1] >= CLEAR_LEAD else "Barely"
+
+
+def _as_well(f: Figures) -> str:
+    return "nearly as well" if f["beats_simple_rules"] else "as well"
 
 
 def _best_rule(f: Figures, unit: str) -> tuple[str, float]:

@@ -80,6 +80,7 @@ FILES = {
     "date and time": lines("%d/%m/%Y,%H:%M", "meter,date,time,kwh"),
     "serial date and time": lines(lambda t: f"{int(serial(t))},{t:%H:%M}", "meter,date,time,kwh"),
     "hours from 1": lines(lambda t: f"{t:%F},{t.hour + 1}", "meter,date,hour,kwh"),
+    "hours as floats": lines(lambda t: f"{t:%F},{t.hour + 1}.0", "meter,date,hour,kwh"),
     "hours from 0": lines(lambda t: f"{t:%F},{t.hour}", "meter,date,hour,kwh"),
     "start and end": lines(lambda t: f"{t + pd.Timedelta(hours=1)},{t}", "id,end,start,kwh"),
     "only the end": lines(lambda t: t + pd.Timedelta(hours=1), "id,IntervalEnd,kwh"),
@@ -111,6 +112,11 @@ def test_a_total_under_a_few_days_is_no_day(read_text):
     header = "date," + ",".join(f"{hour}:00" for hour in range(24))
     rows = [f"2024-02-0{n + 1}," + ",".join(map(str, d)) for n, d in enumerate(KWH.reshape(3, 24))]
     assert_read_right(read_text([header, *rows, "Total" + ",9" * 24], name="7.csv"), "7")
+
+
+def test_a_single_column_named_like_a_meter_is_that_meter(read_text):
+    assert_read_right(read_text(lines(header="time,MAC002", row="{},{}")), "MAC002")
+    assert_read_right(read_text(lines(header="time,E1", row="{},{}")), "readings")
 
 
 def test_meters_a_to_z_are_meters(read_text):

@@ -80,6 +80,7 @@ def settle_clock(stamps: StampCounts, meaning: Meaning) -> Clock:
     if numbered and parsed.periods[used].min() == 0:
         wall = wall + parsed.periods * period_minutes(parsed.periods[used].max() + 1)
         numbered = False
+    marks: Convention
     marks, facts["stamp_from"] = (
         ("start", "numbered periods") if numbered else _convention(parsed, wall[used], meaning)
     )

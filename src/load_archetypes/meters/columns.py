@@ -95,9 +95,12 @@ def _find_values(
     if len(plain) == 1:
         return "long", plain
     if len(numeric) == 1 and unknown:
-        return "long", unknown
+        is_one_meter = not has_meter and vocabulary.looks_like_id(table.header[unknown[0]])
+        return "wide" if is_one_meter and options.layout is None else "long", unknown
     words = [at for at in set(rest) - set(numeric) if not _is_time_like(table, at)]
     words = [at for at in words if not vocabulary.names_other_quantity(table.header[at])]
+    if len(unknown) < _LIKELY_WIDE:
+        words += [at for at in unknown if _holds_one_id(table, at)]
     may_be_wide = not has_meter and not plain and options.layout is None and len(unknown) > 1
     if may_be_wide and (not words or len(unknown) >= _SURELY_WIDE):
         # A meter whose first rows are all words such as 'offline' is still a meter.
@@ -107,6 +110,11 @@ def _find_values(
         f"it is not clear which column holds the readings. {_listed(table)} Name it with "
         f"--value-column, and the meter's with --meter-column{wide}."
     )
+
+
+def _holds_one_id(table: Table, column: int) -> bool:
+    cells = set(table.sample(column)[:20])
+    return len(cells) == 1 and bool(re.fullmatch(r"\d{3,}", cells.pop()))
 
 
 def _is_time_like(table: Table, column: int) -> bool:
@@ -153,9 +161,9 @@ def _find_clock(table: Table, date: int, rest: list[int]) -> int | None:
     """The column of times, or of numbered periods, that is nearest after the date."""
 
     def holds_times(column: int) -> bool:
-        cells = [cell for cell in table.sample(column)[:20] if cell]
         if vocabulary.names_period(table.header[column]):
-            return bool(cells)
+            return True
+        cells = [cell for cell in table.sample(column)[:20] if cell]
         return bool(cells) and all(":" in c and np.isfinite(minute_of_day(c)) for c in cells)
 
     found = [at for at in rest[:40] if holds_times(at)]

@@ -12,6 +12,8 @@ from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, cast
 
+import pyarrow as pa
+
 from load_archetypes.errors import InputError
 from load_archetypes.meters import limits
 
@@ -47,24 +49,25 @@ def find_files(source: str | Path) -> tuple[list[Path], int]:
     if path.is_file():
         return [path], 0
     matches = [path] if path.is_dir() else map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
-    named, inside, skipped = set(), set(), 0
+    found: set[Path] = set()
+    skipped = 0
     for match in matches:
         if match.is_file():
-            named.add(match)
+            found.add(match)
         elif match.is_dir():
             names = [str(file.relative_to(match)) for file in match.rglob("*") if file.is_file()]
             chosen = _choose(names)
-            inside.update(match / name for name in chosen)
+            found.update(match / name for name in chosen)
             skipped += len(names) - len(chosen)
-    if not named | inside:
+    if not found:
         cause = "holds no CSV, TSV, Parquet, xlsx, gzip or zip file" if path.is_dir() else None
         raise InputError(f"{source}: {cause or 'no such file or folder'}. Check the path.")
-    return sorted(named | inside), skipped
+    return sorted(found), skipped
 
 
 def members_of(path: Path, choose: MemberChoice | None = None) -> Iterator[Member]:
     """The file itself, or the tables in it if it is a zip archive."""
-    member = Member(str(path), path, partial(path.open, "rb"))
+    member = Member(str(path), path, lambda: path.open("rb"))
     with reading(member.label):
         size = path.stat().st_size
     yield from _unpack(member, size, choose or _choose, depth=0)
@@ -81,6 +84,8 @@ def reading(label: str) -> Iterator[None]:
         raise InputError(
             f"{label}: the archive is cut off or damaged ({error}). Fetch it again."
         ) from None
+    except pa.ArrowException as error:
+        raise InputError(f"{label}: a column holds neither text nor numbers ({error}).") from None
     except OSError as error:
         raise InputError(f"{label}: cannot be read ({error.strerror or error}).") from None
 

@@ -18,6 +18,10 @@ class Grid:
     step: int
     count: int
 
+    @property
+    def end(self) -> int:
+        return self.first + self.step * self.count
+
     def holds(self, series: Series) -> bool:
         return series.fits(self.first, self.step)
 

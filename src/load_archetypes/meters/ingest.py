@@ -161,7 +161,7 @@ def _tidy_bucket(scratch: Path, rules: tidy.Rules, bucket: int) -> pd.DataFrame:
         span = {"first": 0, "end": 0, "step": 0, "covered": 0}
         if series:
             append_record(scratch / f"series-{bucket}", (code, series))
-            covered = series.step * np.count_nonzero(np.isfinite(series.kwh))
+            covered = series.step * int(np.count_nonzero(np.isfinite(series.kwh)))
             span = dict(zip(span, (series.first, series.end, series.step, covered), strict=True))
         elif all(
             (rules.clock.earlier[part.stamps] == NOWHERE).all()
@@ -184,12 +184,12 @@ def _write_block(
         for code, series in read_records(scratch / f"series-{bucket}"):
             if code in row_of and grid.holds(series):
                 kwh[row_of[code]] = series.on_grid(grid.first, grid.step, grid.count)
-            elif code in row_of:
+            elif code in row_of and series.first < grid.end and series.end > grid.first:
                 fits[row_of[code]] = False
     found = pd.DataFrame(measure(kwh), meter_ids.index)
     found["fits"] = fits
     found["filled"] = [fill_short_gaps(row, longest_gap) for row in kwh]
-    found["digest"] = [hashlib.sha256(row).hexdigest()[:16] for row in kwh]
+    found["digest"] = [hashlib.sha256(row.data).hexdigest()[:16] for row in kwh]
     store.write_block(store.block_path(scratch, index), meter_ids.tolist(), kwh)
     return found
 

@@ -17,6 +17,7 @@ def join_stamps(times: list[pa.Array]) -> pa.Array:
         return times[0]
     days, day_of = _days(times[0])
     clocks, clock_of = distinct_texts(times[1])
+    clocks = [re.sub(r"^(\d+)\.0$", r"\1", text) for text in clocks]
     ends = [f"{PERIOD_MARK}{text}" if text.isdigit() else f" {_bare_time(text)}" for text in clocks]
     pairs = pc.dictionary_encode(pa.array(day_of.astype(np.int64) * len(ends) + clock_of))
     day, clock = np.divmod(pairs.dictionary.to_numpy(), len(ends))

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from load_archetypes.errors import InputError
-from load_archetypes.meters import labels, units, vocabulary
+from load_archetypes.meters import labels, units
 from load_archetypes.meters.columns import find_column, find_roles
 from load_archetypes.meters.joining import join_stamps, slot_stamps
 from load_archetypes.meters.numbers import NumberReader
@@ -66,9 +66,7 @@ class TableReader:
         first, last = header[roles.values[0]], header[roles.values[-1]]
         if roles.layout == "daily":
             parts.append(f"{len(roles.values)} readings a day, '{first}' to '{last}'")
-        elif (
-            roles.meter is not None or vocabulary.names_readings(first) or self.options.value_column
-        ):
+        else:
             parts.append(f"value '{first}'")
         if self.export is not None:
             parts.append(f"less '{header[self.export]}'")
@@ -102,10 +100,10 @@ class TableReader:
         ):
             labels.refuse_power_without_unit(self.table.header[roles.values[0]])
         self._refuse_mixed_channels()
-        extra = (self._others | {roles.meter, self.unit_column}) - {None}
+        extra = [at for at in (*self._others, roles.meter, self.unit_column) if at is not None]
         columns = list(dict.fromkeys([*roles.times, *roles.values, *extra]))
         for arrays in self.table.batches(columns):
-            batch = dict(zip(columns, arrays, strict=True))
+            batch: dict = dict(zip(columns, arrays, strict=True))
             rows = self._is_data(batch[roles.times[0]], batch.get(roles.meter))
             exported = rows_passing(self.export_where, batch) & bool(self.export_where)
             sides = {

@@ -107,9 +107,9 @@ def _channels(member: Member, encoding: str | None) -> Iterator[_Channel]:
                 elif record == "300" and channel:
                     _add_day(channel, row)
                 elif record == "400" and channel:
-                    event = parse_400_row(row, channel.minutes)
-                    if event.quality_method.startswith("N"):
-                        _blank(channel, event.start_interval, event.end_interval)
+                    first, last, quality, *_ = parse_400_row(row, channel.minutes)
+                    if quality.startswith("N"):
+                        _blank(channel, first, last)
                 elif record not in ("", "500"):
                     raise ValueError
         except UnicodeError:
@@ -118,7 +118,7 @@ def _channels(member: Member, encoding: str | None) -> Iterator[_Channel]:
             raise
         except (ValueError, IndexError, ZeroDivisionError, csv.Error):
             raise InputError(
-                f"line {rows.line_num} is cut off or is no valid NEM12 record. Fetch the file again."
+                f"line {rows.line_num} is cut off or is no valid NEM12 record. Fetch it again."
             ) from None
     if awaits_end:
         raise InputError("it is cut off: the closing 900 record is missing. Fetch it again.")

@@ -14,6 +14,7 @@ from load_archetypes.meters.text import HEAD_LINES, NoReadingsError
 
 BATCH_VALUES = 4_500_000
 _MOST_BATCH_ROWS = 1_000_000
+_NEVER_LABELS = (pa.types.is_nested, pa.types.is_floating, pa.types.is_binary)
 
 
 class ParquetTable:
@@ -36,7 +37,7 @@ class ParquetTable:
         self.unit_row: Row = []
 
     def sample(self, column: int) -> list[str]:
-        if pa.types.is_nested(self._types[column]) or pa.types.is_floating(self._types[column]):
+        if any(is_kind(self._types[column]) for is_kind in _NEVER_LABELS):
             return []
         if column not in self._samples:
             with self._open() as file:

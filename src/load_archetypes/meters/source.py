@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from load_archetypes.meters.parameters import Conflicts, Convention, DateOrder, Hemisphere, Unit
 
-Stamps = pa.Array | pa.ChunkedArray | pd.Index
+Stamps: TypeAlias = pa.Array | pa.ChunkedArray | pd.Index
 """Timestamps, naive or with a zone, or text in any spelling that `stamps.py` reads."""
 
 
@@ -115,7 +115,7 @@ class ArraySource(Source):
         yield WideChunk([str(meter) for meter in self.meter_ids], self.starts, np.asarray(self.kwh))
 
     def identity(self) -> str:
-        digest = hashlib.sha256(np.ascontiguousarray(self.kwh))
+        digest = hashlib.sha256(np.ascontiguousarray(self.kwh).data)
         digest.update(self.starts.as_unit("s").asi8.tobytes())
         digest.update(repr((list(self.meter_ids), str(self.starts.tz), self.meaning)).encode())
         return digest.hexdigest()

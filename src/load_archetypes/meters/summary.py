@@ -1,5 +1,6 @@
 """What ingestion found over all meters: the table of meters, the facts, and grounds to stop."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -65,7 +66,7 @@ def meter_table(meters: pd.DataFrame, timezone: str | None) -> pd.DataFrame:
 
 
 def how_read(
-    meters: pd.DataFrame, meaning: Meaning, stated_units: list[str], clock: Clock, grid: Grid
+    meters: pd.DataFrame, meaning: Meaning, stated_units: Sequence[str], clock: Clock, grid: Grid
 ) -> dict[str, Any]:
     """Plain facts that name no meter and no file."""
     steps = sorted(set(meters["step"].tolist()) - {0})

@@ -208,7 +208,7 @@ class TextTable:
             and begins_alike
         ):
             raise InputError(
-                f"it is cut off in its last line, '{line[:60]}'. Fetch it again, or remove that line."
+                f"it is cut off in its last line, '{line[:60]}'. Fetch it again, or remove that."
             )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from load_archetypes.meters.parameters import UNITS, Unit
 
-_WORD = re.compile(r"(?<![^\W\d_])(k?wh?|mwh?|k?va(?:rh?|h)?|m3|m³)(?![^\W\d_])")
+_WORD = re.compile(r"(?<![^\W\d_])(k?wh?|mwh?|k?va(?:rh?|h)?|m³)(?![^\W\d_])")
 _FLOAT32_NOISE = 2.5e-7
 
 
@@ -15,7 +15,7 @@ def unit_word(text: str) -> str | None:
     spaced = re.sub(r"(?<=[a-z])(?=K[Ww]|kW|Wh$)(?<!k)", " ", text).lower()
     if re.search(r"(?<![a-z])kw\W?h(?![a-z])|kwh", spaced):
         return "kwh"
-    match = _WORD.search(spaced)
+    match = _WORD.search(re.sub(r"(?<=\W)m3\b", "m³", spaced))
     return match[1] if match else ("w" if re.search(r"\bwatts?\b(?!.?h)", spaced) else None)
 
 
@@ -24,7 +24,7 @@ def unit_of_cell(text: str) -> Unit | None:
 
 
 def is_unit(text: str) -> bool:
-    return bool(_WORD.fullmatch(text.strip().lower()))
+    return bool(_WORD.fullmatch(text.strip().lower().replace("m3", "m³")))
 
 
 def is_power(unit: Unit) -> bool:

@@ -23,11 +23,12 @@ _OTHER_QUANTITIES = _words(
     "remark remarks note notes comment comments description holiday season"
 )
 # In order of preference: a supply point outlives its meters.
-_METERS = (
+_METER_NAMES = (
     "mpan nmi cups ean pod prm lclid lcl meteringpoint supplypoint servicepoint meter smartmeter "
     "household home house customer consumer client site premise building user account device "
     "serial meterserial"
-).split()
+)
+_METERS = _METER_NAMES.split()
 _ID_SUFFIX = re.compile(r"(id|no|nr|number|code|name|ref|key|identifier)$")
 _TIME = _words("time timestamp datetime date stamp tstp ts dt day")
 _PERIOD = _words("hour hr he hora heure ora uur stunde period interval slot time hh halfhour")
@@ -54,6 +55,13 @@ def names_readings(name: str) -> bool:
     words = set(words_of(name))
     is_energy = words & (_ENERGY | _POWER | {"kwh", "wh", "kw", "w"})
     return bool(is_energy) and words <= _ENERGY | _POWER | _UNITS
+
+
+def looks_like_id(name: str) -> bool:
+    """MAC000002 does; E1, 'value 1' and 'kWh per 30 min' do not."""
+    letters = {word for word in words_of(name) if word.isalpha()}
+    is_quantity = letters & (_ENERGY | _POWER | _words("kwh wh kw w min column channel"))
+    return len(name) > 2 and any(map(str.isdigit, name)) and not is_quantity
 
 
 def names_power(name: str) -> bool:

@@ -36,7 +36,7 @@ def sheets_of(member: Member, only: str | None) -> Iterator[Member]:
             raise InputError(f"it has no sheet '{only}'. Give --sheet one of {book.sheet_names}.")
         for name in names:
             text = io.StringIO()
-            rows = book.get_sheet_by_name(name).to_python()
+            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python()
             csv.writer(text).writerows([_as_text(cell) for cell in row] for row in rows)
             yield Member(name, member.path, partial(_open_bytes, text.getvalue().encode()))
     except CalamineError as error:

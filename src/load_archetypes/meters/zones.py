@@ -56,7 +56,12 @@ def zone_with_offsets(instants: np.ndarray, offsets: np.ndarray) -> str:
     changes = np.flatnonzero(np.diff(offsets))[:200]
     probes = np.concatenate([[0, -1], changes, changes + 1])
     # A clock that many places share is most likely one of these.
-    common = ("Europe/London", "Europe/Brussels", "Europe/Athens", "Australia/Sydney")
+    common: tuple[str, ...] = (
+        "Europe/London",
+        "Europe/Brussels",
+        "Europe/Athens",
+        "Australia/Sydney",
+    )
     common += ("America/New_York", "America/Chicago", "America/Denver", "America/Los_Angeles")
     for zone in (*common, *_is_southern()):
         if np.array_equal(to_wall(instants[probes], zone) - instants[probes], offsets[probes]):

@@ -33,3 +33,12 @@ def test_bands_explain_what_their_key_drives_and_nothing_else():
 
     assert share(key[:, None]) == pytest.approx(1 - 1 / 4**2, abs=0.01)
     assert share(other[:, None]) == pytest.approx(0, abs=0.01)
+
+
+def test_counted_evenly_a_rare_group_explains_as_much_as_a_common_one():
+    rng = np.random.default_rng(0)
+    labels, rows = np.repeat([0, 1], [9700, 300]), np.arange(10_000)
+    values = rng.normal(size=(10_000, 1)) + 2 * labels[:, None]
+    folds = [Fold(rows, labels, rows, labels)]
+    assert explained_share(values, folds) < 0.12
+    assert explained_share(values, folds, evenly=True) == pytest.approx(0.5, abs=0.05)

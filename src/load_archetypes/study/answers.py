@@ -70,14 +70,28 @@ def choose_answer(audit: Audit, choose: str | None = None) -> Answer:
 
 
 def recommend(candidates: pd.DataFrame) -> str | None:
-    """The `distinct` candidate with the most groups, if it explains half of what the best does.
+    """The candidate to put forward, or None if none passes.
 
-    Otherwise the smallest K among passing candidates that explain within a tenth of the best, and
-    None if nothing passes.
+    A rare group explains little of a population however much its load differs, so the rule alone
+    could bury it in slices. It is then applied again, to the candidates that keep a group apart.
     """
     passing = candidates[candidates["verdict"].isin(PASSING)]
     if passing.empty:
         return None
+    choice = _by_the_rule(passing)
+    apart = passing[passing["clusters_apart"] > 0]
+    real_groups = passing[passing["verdict"] == "distinct"]
+    enough = LEAST_SHARE_OF_BEST_IF_DISTINCT * passing["explained"].max()
+    if choice not in set(apart["candidate"]) and (real_groups["explained_evenly"] >= enough).any():
+        return _by_the_rule(apart)
+    return choice
+
+
+def _by_the_rule(passing: pd.DataFrame) -> str:
+    """The `distinct` candidate with the most groups, if it explains half of what the best does.
+
+    Otherwise the smallest K among candidates that explain within a tenth of the best.
+    """
     useful = passing[_within(passing["explained"], LEAST_SHARE_OF_BEST_IF_DISTINCT)]
     distinct = useful[useful["verdict"] == "distinct"]
     if not distinct.empty:

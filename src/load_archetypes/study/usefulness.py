@@ -9,8 +9,9 @@ from load_archetypes.validation.use import Fold, band_fold, explained_share, lea
 # Bands of peak time start when fewest homes peak, so that no band is cut in two by midnight.
 FIRST_HOUR_OF_BANDS = 4
 RULES = {"consumption": "consumption", "peak_time": "peak time"}
-SHARES = tuple(
-    f"explained{rule}{unit}" for unit in ("", "_kw") for rule in ("", *(f"_by_{r}" for r in RULES))
+SHARES = (
+    *(f"explained{by}{unit}" for unit in ("", "_kw") for by in ("", *(f"_by_{r}" for r in RULES))),
+    "explained_evenly",
 )
 
 
@@ -34,7 +35,7 @@ def explained_beside_rules(
         "consumption": mean_day.mean(axis=1),
         "peak_time": (mean_day.argmax(axis=1) - FIRST_HOUR_OF_BANDS) % 24,
     }
-    shares = {}
+    shares = {"explained_evenly": explained_share(relative_curves(week_curves), folds, evenly=True)}
     for suffix, values in (("", relative_curves(week_curves)), ("_kw", week_curves)):
         shares[f"explained{suffix}"] = explained_share(values, folds)
         for rule, key in rules.items():

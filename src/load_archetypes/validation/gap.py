@@ -71,7 +71,9 @@ class Gap:
         whole, close_up = self.whole, self.close_up
         confirmed = max(whole.p_value, close_up.p_value / CLOSE_UP_ALLOWANCE)
         alone = close_up.p_value * CLOSE_UP_ALLOWANCE
-        return min(confirmed if whole.is_clear else 1.0, alone if close_up.is_clear else 1.0)
+        # With enough rows even a slight bend is significant, so the close-up must be deep too.
+        both_clear = whole.is_clear and close_up.depth <= FULLEST_VALLEY
+        return min(confirmed if both_clear else 1.0, alone if close_up.is_clear else 1.0)
 
 
 def standardise(space: np.ndarray) -> np.ndarray:

@@ -23,19 +23,22 @@ def group_means(values: np.ndarray, labels: np.ndarray, groups: int) -> np.ndarr
     return np.where(sizes > 0, members @ values / np.maximum(sizes, 1), values.mean(axis=0))
 
 
-def explained_share(values: np.ndarray, folds: Iterable[Fold]) -> float:
+def explained_share(values: np.ndarray, folds: Iterable[Fold], evenly: bool = False) -> float:
     """The share of held-out variation in `values` that the groups' training means explain.
 
     One minus the held-out rows' squared distance from their group's mean, over their squared
     distance from the overall mean. Best is 1; a useless grouping gives about 0, or less.
+    With `evenly`, every group counts the same however few its rows.
     """
     residual = total = 0.0
     for fold in folds:
         train, test = values[fold.train], values[fold.test]
         groups = max(fold.train_labels.max(), fold.test_labels.max()) + 1
         means = group_means(train, fold.train_labels, groups)
-        residual += np.square(test - means[fold.test_labels]).sum()
-        total += np.square(test - train.mean(axis=0)).sum()
+        overall = means[np.unique(fold.train_labels)].mean(axis=0) if evenly else train.mean(axis=0)
+        weights = 1 / np.bincount(fold.test_labels)[fold.test_labels] if evenly else 1
+        residual += (weights * np.square(test - means[fold.test_labels]).sum(axis=1)).sum()
+        total += (weights * np.square(test - overall).sum(axis=1)).sum()
     return float(1 - residual / total) if total > 0 else 0.0
 
 

@@ -34,6 +34,7 @@ CASES = {
     "cut-off text": ("a.csv", GOOD[:-12], {}, "cut off"),
     "cut-off gzip": ("a.csv.gz", gzip.compress(GOOD.encode())[:-30], {}, "cut off"),
     "cut-off zip": ("a.zip", zipped(GOOD)[:-30], {}, "cut off"),
+    "damaged zip": ("a.zip", zipped(GOOD)[:60] + b"\xff" * 9 + zipped(GOOD)[69:], {}, "damaged"),
     "cut-off Parquet": ("a.parquet", PARQUET[:-30], {}, "cut off"),
     "cut-off NEM12": ("a.csv", NEM12 + ",A,,,,\n", {}, "900 record"),
     "short NEM12 day": ("a.csv", NEM12[:-20] + "\n900\n", {}, "line 3"),

@@ -13,6 +13,7 @@ from pathlib import Path, PurePath
 from typing import IO, cast
 
 import pyarrow as pa
+from isal import igzip, isal_zlib
 
 from load_archetypes.errors import InputError
 from load_archetypes.meters import limits
@@ -80,7 +81,7 @@ def reading(label: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise type(error)(f"{label}: {error}") from None
-    except (EOFError, zlib.error, zipfile.BadZipFile, gzip.BadGzipFile) as error:
+    except (EOFError, zlib.error, isal_zlib.error, zipfile.BadZipFile, gzip.BadGzipFile) as error:
         raise InputError(
             f"{label}: the archive is cut off or damaged ({error}). Fetch it again."
         ) from None
@@ -124,7 +125,7 @@ def _unpack(member: Member, size: int, choose: MemberChoice, depth: int) -> Iter
             entries = _entries(archive, size, choose)
         for entry in entries:
             label = f"{member.label}/{entry.filename}"
-            inner = Member(label, PurePath(entry.filename), partial(archive.open, entry))
+            inner = Member(label, PurePath(entry.filename), partial(_open_entry, archive, entry))
             yield from _unpack(inner, entry.compress_size, _choose, depth + 1)
 
 
@@ -142,9 +143,18 @@ def _entries(archive: zipfile.ZipFile, size: int, choose: MemberChoice) -> list[
     return entries
 
 
+def _open_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
+    stream = archive.open(entry)
+    if entry.compress_type == zipfile.ZIP_DEFLATED:
+        # ISA-L inflates three times faster than zlib, and zipfile has no public way to ask for
+        # it. Should this attribute go, zlib does the work. The checksum is verified either way.
+        stream._decompressor = isal_zlib.decompressobj(-15)  # type: ignore[attr-defined]
+    return stream
+
+
 def _open_gzip(open_packed: Callable[[], IO[bytes]]) -> IO[bytes]:
     packed = open_packed()
-    stream = gzip.GzipFile(fileobj=packed, mode="rb")
+    stream = igzip.IGzipFile(fileobj=packed, mode="rb")
     stream.myfileobj = packed  # type: ignore[assignment]  # closed with the stream
     return cast(IO[bytes], stream)
 

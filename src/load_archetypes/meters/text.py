@@ -18,9 +18,10 @@ from load_archetypes.meters.containers import Member, refuse_unpacked_size
 from load_archetypes.meters.headers import Row, clean_cell, find_header, find_separator, is_unit_row
 from load_archetypes.meters.numbers import is_blank, is_number
 
-BLOCK_BYTES = 16 * 2**20
+BLOCK_BYTES = 32 * 2**20
 HEAD_LINES = 200
 _HEAD_BYTES = 2**20
+_HALVED_FROM_BYTES = 4 * 2**20
 _FEW_COLUMNS = 8
 _NOT_TEXT = (
     "it is not {} text. If it is a table saved as text, name its encoding: --encoding cp1252 "
@@ -156,16 +157,18 @@ class TextTable:
 
         names = [str(at) for at in range(self._width)]
         wanted = [str(at) for at in dict.fromkeys(columns)]
-        kind = pa.dictionary(pa.int32(), pa.string()) if len(wanted) < _FEW_COLUMNS else pa.string()
+        is_narrow = len(wanted) < _FEW_COLUMNS
+        kind = pa.dictionary(pa.int32(), pa.string()) if is_narrow else pa.string()
+        # Two halves for two threads; more would repeat the work on distinct texts.
+        halves = is_narrow and len(block) > _HALVED_FROM_BYTES
+        size = len(block) // (2 if halves else 1) + 1
         try:
             table = arrow_csv.read_csv(
                 pa.BufferReader(block),
-                arrow_csv.ReadOptions(
-                    use_threads=False, block_size=len(block) + 1, column_names=names
-                ),
+                arrow_csv.ReadOptions(use_threads=halves, block_size=size, column_names=names),
                 arrow_csv.ParseOptions(
                     delimiter=self.separator,
-                    newlines_in_values=True,
+                    newlines_in_values=b'"' in block,
                     invalid_row_handler=keep_for_later,
                 ),
                 arrow_csv.ConvertOptions(
@@ -178,11 +181,12 @@ class TextTable:
             if "UTF8" in str(error):
                 raise not_text(self._encoding) from None
             raise InputError(f"it cannot be parsed as a table ({error}).") from None
-        if ragged:
-            self._refuse_cut_off(ragged[-1], block)
-        if table.num_rows:
-            by_name = dict(zip(wanted, table.combine_chunks().columns, strict=True))
-            yield [by_name[str(at)].chunk(0) for at in columns]
+        if last := next((line for line in ragged if block.endswith(b"\n" + line.encode())), None):
+            self._refuse_cut_off(last)
+        for batch in table.to_batches():
+            if batch.num_rows:
+                by_name = dict(zip(wanted, batch.columns, strict=True))
+                yield [by_name[str(at)] for at in columns]
         if rows := [row for row in csv.reader(ragged, delimiter=self.separator) if any(row)]:
             for row in rows:
                 self._refuse_long_row(row)
@@ -196,17 +200,12 @@ class TextTable:
                 "commas, or save it with semicolons."
             )
 
-    def _refuse_cut_off(self, line: str, block: bytes) -> None:
+    def _refuse_cut_off(self, line: str) -> None:
         """A last line that begins like the data and stops short; a footer begins otherwise."""
         row = next(csv.reader([line], delimiter=self.separator), [""])
         first_cells = [_shape(cell) for cell in self.sample(0)[:20]]
         begins_alike = any(cell.startswith(_shape(clean_cell(row[0]))) for cell in first_cells)
-        if (
-            block.endswith(line.encode())
-            and line.strip()
-            and len(row) < self._width
-            and begins_alike
-        ):
+        if line.strip() and len(row) < self._width and begins_alike:
             raise InputError(
                 f"it is cut off in its last line, '{line[:60]}'. Fetch it again, or remove that."
             )

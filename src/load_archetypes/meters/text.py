@@ -18,7 +18,7 @@ from load_archetypes.meters.containers import Member, refuse_unpacked_size
 from load_archetypes.meters.headers import Row, clean_cell, find_header, find_separator, is_unit_row
 from load_archetypes.meters.numbers import is_blank, is_number
 
-BLOCK_BYTES = 32 * 2**20
+BLOCK_BYTES = 24 * 2**20
 HEAD_LINES = 200
 _HEAD_BYTES = 2**20
 _HALVED_FROM_BYTES = 4 * 2**20

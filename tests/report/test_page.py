@@ -100,7 +100,7 @@ def test_segments_are_a_usable_answer_and_a_rule_that_does_as_well_is_named(cont
 
 def test_a_lead_too_small_to_print_is_not_called_a_win(continuum):
     candidates = continuum.audit.candidates.assign(
-        beats_simple_rules=True, explained=0.152, explained_by_peak_time=0.149
+        beats_simple_rules=False, explained=0.152, explained_by_peak_time=0.149
     )
     audit = replace(continuum.audit, candidates=candidates)
     text = words(render_report(replace(continuum, audit=audit)))

@@ -9,7 +9,6 @@ from load_archetypes.report.formats import explained, is_known, listed, percent,
 from load_archetypes.validation.verdict import LEAST_PREDICTION_STRENGTH, LEAST_STABILITY, PASSING
 
 RULES = {"consumption": "total consumption", "peak_time": "peak time"}
-CLEAR_LEAD = 0.01  # of variation explained; a smaller lead vanishes in the printed figures
 NUMBER_WORDS = "no one two three four five six seven eight nine ten eleven twelve"
 
 Figures = dict[str, Any]  # one row of the audit's candidates
@@ -205,13 +204,13 @@ def _beats_rules(f: Figures) -> tuple[str, str]:
 
 
 def _better_than_rules(f: Figures) -> str:
-    if not f["beats_simple_rules"]:
-        return "No"
-    return "Yes" if f["explained"] - _best_rule(f, "")[1] >= CLEAR_LEAD else "Barely"
+    if f["beats_simple_rules"]:
+        return "Yes"
+    return "Barely" if f["explained"] > _best_rule(f, "")[1] else "No"
 
 
 def _as_well(f: Figures) -> str:
-    return "nearly as well" if f["beats_simple_rules"] else "as well"
+    return "nearly as well" if _better_than_rules(f) == "Barely" else "as well"
 
 
 def _best_rule(f: Figures, unit: str) -> tuple[str, float]:

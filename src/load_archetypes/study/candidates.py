@@ -13,6 +13,8 @@ from load_archetypes.study.search import COMPONENTS
 from load_archetypes.study.usefulness import RULES, SHARES
 from load_archetypes.validation.verdict import PASSING, repeats
 
+CLEAR_LEAD = 0.01  # of variation explained; a smaller lead vanishes in the printed figures
+
 
 def candidate_table(findings: Mapping[str, Finding]) -> pd.DataFrame:
     rows = [{"candidate": name, **_row(finding)} for name, finding in findings.items()]
@@ -44,11 +46,12 @@ def _row(finding: Finding) -> dict[str, Any]:
     as_good = [
         words
         for rule, words in RULES.items()
-        if refit and finding.shares[f"explained_by_{rule}"] >= finding.shares["explained"]
+        if refit
+        and finding.shares["explained"] - finding.shares[f"explained_by_{rule}"] < CLEAR_LEAD
     ]
     reason = evidence.reason("meters")
     if as_good and evidence.verdict in PASSING:
-        reason += f"; simple bands of {' or of '.join(as_good)} explain load shapes as well"
+        reason += f"; simple bands of {' or of '.join(as_good)} explain load shapes about as well"
     return {
         "verdict": evidence.verdict,
         "reason": f"{reason}.",

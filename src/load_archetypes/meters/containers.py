@@ -24,6 +24,7 @@ _TABLES = (".csv", ".tsv", ".nem12", ".gz", ".zip", *WORKBOOKS, *PARQUET)
 _MAYBE_TABLES = (".txt", ".dat")
 _STUDY_LAYER = re.compile(r"0\d_(raw|intermediate|primary|feature|model\w*|reporting)")
 _DEEPEST_ZIP = 2
+_DAMAGED: tuple = (EOFError, zlib.error, isal_zlib.error, zipfile.BadZipFile, gzip.BadGzipFile)
 
 MemberChoice = Callable[[list[str]], Sequence[str]]
 
@@ -81,7 +82,7 @@ def reading(label: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise type(error)(f"{label}: {error}") from None
-    except (EOFError, zlib.error, isal_zlib.error, zipfile.BadZipFile, gzip.BadGzipFile) as error:
+    except _DAMAGED as error:
         raise InputError(
             f"{label}: the archive is cut off or damaged ({error}). Fetch it again."
         ) from None

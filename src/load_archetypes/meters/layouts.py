@@ -199,8 +199,8 @@ class TableReader:
                 name, found = table.header[at], list(dict.fromkeys(cells))
                 raise InputError(
                     f"several rows share a meter and time, and differ in '{name}': "
-                    f"{', '.join(found[:6])}. Choose the rows of import with --where "
-                    f"'{name}={found[0]}' (* stands for any text; --export-where subtracts rows), "
+                    f"{', '.join(found[:6])} in the first rows. Choose all rows of import with "
+                    f"--where '{name}=VALUE' (repeat it, or write * for any text), "
                     f"or give --meter-column '{name}' if these are meters."
                 )
 

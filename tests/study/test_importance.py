@@ -3,8 +3,11 @@ import optuna
 import pandas as pd
 import pytest
 
-from load_archetypes.study.importance import PARAMETERS, fanova, parameter_importance
-from load_archetypes.study.search import quiet_optuna
+from load_archetypes.study.evaluation import Evaluation
+from load_archetypes.study.importance import PARAMETERS, fanova, parameter_importance, ped_anova
+from load_archetypes.study.parameters import SearchParameters
+from load_archetypes.study.search import quiet_optuna, run_search
+from tests.study.small_studies import planted
 
 LEVELS = {"feature_set": "abcdef", "scaler": "ghij", "reducer": "klm", "clusterer": "nop"}
 
@@ -29,12 +32,39 @@ def table():
     return parameter_importance(random_trials(), 0).set_index(["objective", "parameter"])
 
 
-@pytest.mark.parametrize("planted", [("silhouette", "reducer"), ("cheap_stability", "k")])
-def test_both_estimators_rank_a_planted_parameter_first(table, planted):
-    row = table.loc[planted]
+@pytest.mark.parametrize("dominant", [("silhouette", "reducer"), ("cheap_stability", "k")])
+def test_both_estimators_rank_a_planted_parameter_first(table, dominant):
+    row = table.loc[dominant]
     assert row["fanova_rank"] == row["ped_anova_rank"] == 1
     assert row["surrogate_r2"] > 0.9
-    assert table.loc[planted[0], ["fanova", "ped_anova"]].sum().tolist() == pytest.approx([1, 1])
+    assert table.loc[dominant[0], ["fanova", "ped_anova"]].sum().tolist() == pytest.approx([1, 1])
+
+
+class PlantedEvaluator:
+    """Scores without clustering: silhouette hangs on one choice, and a little on the scaler."""
+
+    def __init__(self, parameter, best):
+        self.features, self.parameter, self.best = planted(), parameter, best
+        self.rng = np.random.default_rng(0)
+
+    def start(self, runs):
+        for recipe, seed in dict.fromkeys(runs):
+            noise, balance, stability = self.rng.random(3)
+            dominant = getattr(recipe, self.parameter) == self.best
+            silhouette = 0.5 * dominant + 0.1 * (recipe.scaler == "robust") + 0.1 * noise
+            labels = np.arange(recipe.k or 2)
+            yield Evaluation(
+                recipe, seed, labels, silhouette, balance=balance, cheap_stability=stability
+            )
+
+
+@pytest.mark.parametrize(("parameter", "best"), [("feature_set", "shape"), ("reducer", "umap")])
+def test_it_stays_first_after_the_search_has_bred_from_it(parameter, best, tmp_path):
+    trials = run_search(PlantedEvaluator(parameter, best), SearchParameters(), 0, tmp_path)
+    assert trials[parameter].mode()[0] == best
+    table = parameter_importance(trials, 0).set_index(["objective", "parameter"])
+    row = table.loc["silhouette", parameter]
+    assert row["fanova_rank"] == row["ped_anova_rank"] == 1
 
 
 def test_the_held_out_fit_exposes_noise_even_when_trials_repeat():
@@ -43,12 +73,12 @@ def test_the_held_out_fit_exposes_noise_even_when_trials_repeat():
     assert (table.query("objective == 'balance'")["surrogate_r2"] < 0.1).all()
 
 
-def test_ped_anova_looks_at_the_best_trials_and_not_the_worst():
-    trials = random_trials()
-    worst, best = trials["reducer"] == "k", trials["scaler"] == "g"
-    trials["silhouette"] = 2 * (best & ~worst) - 3 * worst + trials["balance"]
-    table = parameter_importance(trials, 0).query("objective == 'silhouette'")
-    assert table.loc[table["ped_anova"].idxmax(), "parameter"] == "scaler"
+def test_ped_anova_weighs_the_best_trials_above_the_worst():
+    rng = np.random.default_rng(0)
+    choices = pd.DataFrame(rng.choice(list("abcdefghij"), (600, 2)), columns=["lifts", "sinks"])
+    values = rng.random(600) + (choices["lifts"] == "a") - (choices["sinks"] == "a")
+    assert ped_anova(choices, values.to_numpy()).argmax() == 0
+    assert ped_anova(choices, -values.to_numpy()).argmax() == 1
 
 
 def test_fanova_recovers_known_shares_and_agrees_with_optuna():

@@ -10,9 +10,9 @@ from load_archetypes.study.search import COMPONENTS, OBJECTIVES, quiet_optuna
 PARAMETERS = (*COMPONENTS, "k")
 LEAST_TRIALS = 30
 TREES = 64
-# Optuna's default is a tenth. A dominant choice's best value usually holds more trials than that,
-# and the top tenth then only shows which minor choice ranks the trials within it.
-TOP_SHARE = 0.25
+# Optuna's default is the top tenth alone. The search breeds a dominant choice's best value into
+# half of the trials or more, and a small top then only shows which minor choice ranks those.
+TOP_SHARES = (0.1, 0.25, 0.5, 0.75)
 _ESTIMATES = (
     "fanova",
     "fanova_sd",
@@ -88,14 +88,16 @@ def fanova(choices: pd.DataFrame, values: np.ndarray, seed: int) -> tuple[np.nda
 
 
 def ped_anova(choices: pd.DataFrame, values: np.ndarray) -> np.ndarray:
-    """How far each column's values in the top quarter differ from all (Watanabe et al. 2023).
+    """How far each column's values in the best trials differ from all (Watanabe et al. 2023).
 
-    High `values` are good. NaN if ties leave no trial outside the top quarter.
+    That is the variance, over the column's values, of the chance of being in the top, added up
+    over `TOP_SHARES`. High `values` are good. NaN if ties leave no trial outside any top.
     """
     import optuna
     from optuna.distributions import CategoricalDistribution, IntDistribution
 
-    if np.quantile(-values, TOP_SHARE, method="inverted_cdf") == -values.min():
+    tops = [s for s in TOP_SHARES if np.quantile(-values, s, method="inverted_cdf") < -values.min()]
+    if not tops:
         return np.full(choices.shape[1], np.nan)
     space: dict[str, optuna.distributions.BaseDistribution] = {
         str(name): IntDistribution(int(column.min()), int(column.max()))
@@ -110,11 +112,12 @@ def ped_anova(choices: pd.DataFrame, values: np.ndarray) -> np.ndarray:
             optuna.trial.create_trial(params=point, distributions=space, value=value)
             for point, value in zip(choices.to_dict("records"), values, strict=True)
         )
-        evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=TOP_SHARE)
-        found = optuna.importance.get_param_importances(
-            study, evaluator=evaluator, params=list(space)
-        )
-    return np.array([found[name] for name in space])
+        found = [
+            optuna.importance.PedAnovaImportanceEvaluator(target_quantile=top).evaluate(study)
+            for top in tops
+        ]
+    variances = pd.DataFrame(found)[list(space)].sum()
+    return (variances / variances.sum()).to_numpy()
 
 
 def _estimate(choices: pd.DataFrame, values: np.ndarray, seed: int) -> pd.DataFrame:

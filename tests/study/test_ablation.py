@@ -4,7 +4,10 @@ from dataclasses import replace
 import pytest
 
 from load_archetypes.recipes.recipe import Recipe
-from load_archetypes.study.ablation import AXES, ablate, ablation_table
+from load_archetypes.study.ablation import AXES, MEASURES, ablate, ablation_table
+from load_archetypes.study.answers import choose_answer
+from load_archetypes.study.audit import audit_recipes
+from load_archetypes.study.audit_parameters import AuditParameters
 from load_archetypes.study.evaluate import Evaluator
 from load_archetypes.study.parameters import AblationParameters
 from load_archetypes.workers import Workers
@@ -29,12 +32,26 @@ def table():
         return ablate(Evaluator(FEATURES, Workers()), PLAIN, AblationParameters(seeds=2), SEED)
 
 
-def test_every_axis_has_one_unchanged_row_that_is_exactly_the_candidate(table):
-    (candidate,) = Evaluator(FEATURES, Workers()).evaluate([PLAIN], SEED)
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        Recipe("timing", "power", "pca", "gmm", 5, weights=(("day_share", 3),)),
+        Recipe("shape", "robust", "none", "kmeans", 7, merge_to=4),
+        Recipe("timing", "standard", "none", "dbscan", None, (), (("radius", 1.2),)),
+    ],
+    ids=Recipe.describe,
+)
+def test_every_axis_has_one_unchanged_row_that_is_exactly_the_audited_candidate(recipe):
+    quick = AuditParameters(splits=2, bootstraps=2, halvings=1)
+    audit = audit_recipes(Evaluator(FEATURES, Workers()), [recipe], quick, SEED)
+    # Another evaluator, so that the figures are computed again and not read from a cache.
+    evaluator, parameters = Evaluator(FEATURES, Workers()), AblationParameters(seeds=2)
+    with only_reducers("none", "pca"):
+        table = ablate(evaluator, choose_answer(audit).recipe, parameters, SEED)
     unchanged = table[table["unchanged"]]
     assert unchanged["axis"].tolist() == list(AXES)
-    for name, score in candidate.scores().items():
-        assert name not in table or (unchanged[name] == score).all()
+    shared = ["recipe", "k", "inertia", *(measure for measure in MEASURES if measure != "ari")]
+    assert (unchanged[shared] == audit.candidates[shared].iloc[0]).all(axis=None)
     assert (unchanged["ari"] == 1).all()
     assert (unchanged["beyond_noise"] == "").all()
 
@@ -69,13 +86,17 @@ def test_set_aside_meters_are_kept_in_and_compared_on_the_others(table):
 
 
 def test_seeds_move_a_stochastic_recipe_and_the_spread_shows_it():
-    row = along("set_aside", replace(PLAIN, reducer="tsne", k=7), seeds=3).loc["left out"]
+    row = along("set_aside", replace(PLAIN, reducer="tsne", k=11), seeds=3).loc["left out"]
     assert row["ari"] == 1 > row["ari_mean"]
     assert row["silhouette_sd"] > 0
 
 
 def test_k_axis_of_recipes_that_do_not_simply_take_k():
-    assert along("k", replace(PLAIN, clusterer="dbscan"))["unchanged"].tolist() == [True]
+    by_radius = along("k", replace(PLAIN, clusterer="dbscan"))
+    assert by_radius.index[by_radius["unchanged"]].tolist() == ["radius 1"]
+    radii = [dict(recipe.clusterer_settings)["radius"] for recipe in recipes_in(by_radius)]
+    assert radii == [0.5, 0.7, 1, 1.4, 2]
+    assert by_radius.loc["radius 0.5", "k"] != by_radius.loc["radius 2", "k"] == 3
     merged = along("k", replace(PLAIN, k=6, merge_to=3))
     assert merged["k"].tolist() == list(range(2, 13))
     assert merged.index[merged["unchanged"]].tolist() == ["3"]

@@ -53,8 +53,7 @@ def ablation_table(
     audited candidate's. Its `_mean` and `_sd` are over all the seeds. `ari` is always against the
     recipe's labels at the study's seed, so for the unchanged rows it shows what seeds alone do.
     """
-    # Not seed + 1: PaCMAP's consecutive seeds share most of their draws.
-    seeds = [seed, *np.random.default_rng(seed).integers(2**30, size=seed_count - 1).tolist()]
+    seeds = range(seed, seed + seed_count)  # the audit's too, so its embeddings serve again
     features = evaluator.features
     (reference,) = evaluator.evaluate([recipe], seed)
     variants = [v for v in _variants(features, recipe, reference.k) if v[0] in axes]
@@ -89,7 +88,7 @@ def with_feature_set(recipe: Recipe, features: Features, name: str) -> Recipe:
 
 
 def _variants(features: Features, recipe: Recipe, k_found: int) -> Iterator[Variant]:
-    own_set, own_k = recipe.feature_set, recipe.merge_to or recipe.k or k_found
+    own_set = recipe.feature_set
     own_columns = features.frame(own_set).shape[1]
     joined = [f"{own_set}+{name}" for name in features.sets]
     changes: dict[str, tuple[object, dict[Any, Recipe]]] = {
@@ -114,7 +113,9 @@ def _variants(features: Features, recipe: Recipe, k_found: int) -> Iterator[Vari
             recipe.clusterer,
             {name: with_clusterer(recipe, name, k_found) for name in CLUSTERERS},
         ),
-        "k": (own_k, _at_each_k(recipe)),
+        "k": _at_each_radius(recipe)
+        if recipe.clusterer == "dbscan"
+        else (recipe.merge_to or recipe.k or k_found, _at_each_k(recipe)),
         "set_aside": ("left out", {}),
     }
     for axis, (own_value, others) in changes.items():
@@ -125,7 +126,7 @@ def _variants(features: Features, recipe: Recipe, k_found: int) -> Iterator[Vari
 
 
 def _at_each_k(recipe: Recipe) -> dict[int, Recipe]:
-    """A merged recipe keeps its fine cut while that has enough clusters. DBSCAN has no K to set."""
+    """A merged recipe keeps its fine cut while that has enough clusters."""
     given = tuple(pair for pair in recipe.clusterer_settings if pair[0] != "k_rule")
     if not CLUSTERERS[recipe.clusterer].takes_k(dict(given)):
         return {}
@@ -134,6 +135,16 @@ def _at_each_k(recipe: Recipe) -> dict[int, Recipe]:
         if recipe.merge_to and k < (recipe.k or 0)
         else replace(recipe, k=k, merge_to=None, clusterer_settings=given)
         for k in range(LEAST_K, MOST_K + 1)
+    }
+
+
+def _at_each_radius(recipe: Recipe) -> tuple[str, dict[str, Recipe]]:
+    """DBSCAN has no K to set: its radius decides how many clusters it finds."""
+    own = dict(recipe.clusterer_settings)
+    (radius,) = (s for s in CLUSTERERS[recipe.clusterer].settings if s.name == "radius")
+    return f"radius {own['radius']:g}", {
+        f"radius {value:g}": replace(recipe, clusterer_settings=(*own.items(), ("radius", value)))
+        for value in radius.values
     }
 
 

@@ -40,3 +40,12 @@ def test_a_recipe_with_its_own_radius_is_shown_beside_the_elbow():
     table = compare_clusterers(Evaluator(planted(), Workers()), {"c01": PLAIN, "c02": wider}, 0)
     rows = table.query("candidate == 'c02' and clusterer == 'dbscan'")
     assert rows["unchanged"].tolist() == [False, True]
+
+
+def test_meters_of_only_two_kinds_are_compared_without_an_eigengap():
+    features = planted()
+    copies = features.table.iloc[[0] * 50 + [-1] * 40].set_axis(features.table.index)
+    evaluator = Evaluator(replace(features, table=copies), Workers())
+    table = compare_clusterers(evaluator, {"c01": replace(PLAIN, k=2)}, 0)
+    assert table["eigengap_k"].isna().all()
+    assert table.loc[table["unchanged"], "clusters_found"].tolist() == [2]

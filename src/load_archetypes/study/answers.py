@@ -69,6 +69,17 @@ def choose_answer(audit: Audit, choose: str | None = None) -> Answer:
     return Answer(name, verdict, reason, recipe, labels, choose is not None, figures)
 
 
+def passing_answers(audit: Audit, answer: Answer) -> dict[str, Recipe]:
+    """The study's answer, then each materially different one that passes, most explaining first."""
+    candidates = audit.candidates
+    # A chosen candidate takes the place of the one that stands for its partition.
+    twin = candidates["candidate"] == answer.figures["same_as"]
+    others = candidates[candidates["is_answer"] & ~twin]
+    others = others.sort_values("explained", ascending=False, kind="stable")
+    recipes = map(read_recipe, others["recipe"])
+    return {answer.candidate: answer.recipe} | dict(zip(others["candidate"], recipes, strict=True))
+
+
 def recommend(candidates: pd.DataFrame) -> str | None:
     """The candidate to put forward, or None if none passes.
 

@@ -1,7 +1,7 @@
 """Five clusterers, from four families, on one fixed embedding."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,15 +11,12 @@ from load_archetypes.recipes.clusterers import CLUSTERERS
 from load_archetypes.recipes.recipe import Recipe
 from load_archetypes.recipes.spectral import eigengap_k
 from load_archetypes.study.ablation import with_clusterer
+from load_archetypes.study.answers import Answer, passing_answers
+from load_archetypes.study.audit_result import Audit
 from load_archetypes.study.evaluate import Evaluator
 from load_archetypes.study.evaluation import Evaluation, raw_labels
-from load_archetypes.study.transfer import passing_answers
 from load_archetypes.validation.neighbours import NOISE, attach_noise
 from load_archetypes.workers import one_thread
-
-if TYPE_CHECKING:
-    from load_archetypes.study.answers import Answer
-    from load_archetypes.study.audit_result import Audit
 
 FAMILIES = {
     "kmeans": "partition",
@@ -30,7 +27,7 @@ FAMILIES = {
 }
 
 
-def answer_and_runner_up(audit: "Audit", answer: "Answer") -> dict[str, Recipe]:
+def answer_and_runner_up(audit: Audit, answer: Answer) -> dict[str, Recipe]:
     """The study's answer, and the other passing answer that explains the most, if there is one."""
     return dict(list(passing_answers(audit, answer).items())[:2])
 
@@ -52,7 +49,7 @@ def compare_clusterers(
         variants = [with_clusterer(recipe, name, reference.k) for name in CLUSTERERS]
         evaluations = evaluator.evaluate(dict.fromkeys([*variants, recipe]), seed)
         with one_thread():
-            suggested_k = eigengap_k(points)
+            suggested_k = _eigengap_k(points)
             rows += [
                 {
                     "candidate": candidate,
@@ -68,7 +65,14 @@ def compare_clusterers(
                 }
                 for evaluation in evaluations
             ]
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows).astype({"eigengap_k": "Int64"})
+
+
+def _eigengap_k(points: np.ndarray) -> int | None:
+    try:
+        return eigengap_k(points)
+    except DegenerateError:
+        return None
 
 
 def _outcome(evaluation: Evaluation, reference: Evaluation, points: np.ndarray) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Refit a study's answers, unchanged, on another population, and audit them there."""
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,7 +10,7 @@ from load_archetypes.features.registry import FEATURE_SETS
 from load_archetypes.features.table import Features
 from load_archetypes.recipes.recipe import Recipe
 from load_archetypes.study.ablation import ablation_table, with_feature_set
-from load_archetypes.study.answers import Answer
+from load_archetypes.study.answers import Answer, passing_answers
 from load_archetypes.study.audit import audit_recipes
 from load_archetypes.study.audit_parameters import AuditParameters
 from load_archetypes.study.audit_result import Audit
@@ -45,16 +44,6 @@ COLUMNS = (
     "note",
 )
 NOT_AUDITED = "not audited"
-
-
-def passing_answers(audit: Audit, answer: Answer) -> dict[str, Recipe]:
-    """The study's answer, then each materially different one that passes, most explaining first."""
-    others = audit.candidates[audit.candidates["is_answer"]]
-    others = others.sort_values("explained", ascending=False, kind="stable")
-    return {answer.candidate: answer.recipe} | {
-        candidate: Recipe.from_dict(json.loads(recipe))
-        for candidate, recipe in zip(others["candidate"], others["recipe"], strict=True)
-    }
 
 
 def answers_to_transfer(audit: Audit, answer: Answer) -> dict[str, Recipe]:

@@ -46,7 +46,7 @@ def _row(finding: Finding) -> dict[str, Any]:
     as_good = [
         words
         for rule, words in RULES.items()
-        if refit
+        if finding.shares
         and finding.shares["explained"] - finding.shares[f"explained_by_{rule}"] < CLEAR_LEAD
     ]
     reason = evidence.reason("meters")
@@ -74,6 +74,6 @@ def _row(finding: Finding) -> dict[str, Any]:
         "clusters_apart": int(evidence.stands_apart.sum()),
         "standing_apart": " ".join(map(str, np.flatnonzero(evidence.stands_apart) + 1)),
         **{name: finding.shares.get(name, nan) for name in SHARES},
-        "beats_simple_rules": refit is not None and not as_good,
+        "beats_simple_rules": bool(finding.shares) and not as_good,
         "recipe": json.dumps(recipe.to_dict()),
     }

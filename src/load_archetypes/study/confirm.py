@@ -17,9 +17,8 @@ from load_archetypes.study.evaluate import Evaluator
 from load_archetypes.validation.indices import contingency
 from load_archetypes.validation.neighbours import label_by_neighbours
 from load_archetypes.validation.resampling import best_jaccard
-from load_archetypes.validation.verdict import smallest_real_cluster
+from load_archetypes.validation.verdict import MEMBERS_FOR_A_GAP, smallest_real_cluster
 
-MEMBERS_FOR_A_GAP = 15  # with fewer, even an empty valley beside a group could be chance
 CHANCE_OF_SAMPLING = 0.95
 LEAST_SECOND_SAMPLE = 100
 COLUMNS = (

@@ -11,7 +11,7 @@ from load_archetypes.study.audit_jobs import ChapterJob, RefitJob, WeighJob
 from load_archetypes.study.audit_parameters import AuditParameters
 from load_archetypes.study.evaluate import Evaluator
 from load_archetypes.study.evaluation import Evaluation
-from load_archetypes.validation.refit import half_splits
+from load_archetypes.validation.refit import OTHER_SEEDS, half_splits
 from load_archetypes.validation.use import Fold
 from load_archetypes.validation.verdict import (
     GAP_LEVEL,
@@ -19,8 +19,6 @@ from load_archetypes.validation.verdict import (
     PASSING,
     Evidence,
 )
-
-OTHER_SEEDS = 2
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,12 @@ def cheap_explained(week_curves: np.ndarray, labels: np.ndarray) -> float:
 def explained_beside_rules(
     week_curves: np.ndarray, folds: Sequence[Fold], k: int
 ) -> dict[str, float]:
-    """Held-out explained shares, of shape and in kW, for a clustering's folds and both rules."""
+    """Held-out explained shares, of shape and in kW, for a clustering's folds and both rules.
+
+    There are none if no half could be clustered.
+    """
+    if not folds:
+        return {}
     mean_day = (5 * week_curves[:, :24] + 2 * week_curves[:, 24:]) / 7
     rules = {
         "consumption": mean_day.mean(axis=1),

@@ -11,12 +11,17 @@ from load_archetypes.errors import DegenerateError, InputError
 from load_archetypes.validation.gap import standardise
 from load_archetypes.validation.indices import adjusted_rand, order_by_size
 from load_archetypes.validation.neighbours import NOISE, attach_noise
-from load_archetypes.validation.refit import Split, carry_over, half_splits, weigh_refits
+from load_archetypes.validation.refit import (
+    OTHER_SEEDS,
+    Split,
+    carry_over,
+    half_splits,
+    weigh_refits,
+)
 from load_archetypes.validation.use import Fold, explained_share
 from load_archetypes.validation.verdict import GAP_LEVEL, Verdict
 
 LEAST_ROWS = 20
-OTHER_SEEDS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +84,7 @@ def audit_clustering(
         labels=labels + 1,
         prediction_strength=evidence.prediction_strength,
         seed_ari=float(np.mean(again)),
-        explained=explained_share(values, filter(None, folds)),
+        explained=explained_share(values, filter(None, folds)) if any(folds) else np.nan,
         noise_share=float(np.mean(found == NOISE)),
         clusters=evidence.cluster_table(),
         gaps=evidence.gap_table(),

@@ -15,6 +15,8 @@ from load_archetypes.validation.resampling import best_jaccard, pair_agreement
 from load_archetypes.validation.use import Fold
 from load_archetypes.validation.verdict import Evidence
 
+OTHER_SEEDS = 2  # further fits on all rows, for the agreement between seeds
+
 Split = tuple[np.ndarray, np.ndarray]
 """Row numbers to train on, and row numbers held out."""
 

@@ -19,6 +19,7 @@ GAP_LEVEL = 0.01
 # The best of hundreds of clusterings has had hundreds of chances at a thin patch. This level was
 # set on simulated populations with no groups; docs/method.md gives its measured false alarms.
 GAP_LEVEL_AFTER_SEARCH = 0.001
+MEMBERS_FOR_A_GAP = 15  # with fewer, even an empty valley beside a group could be chance
 
 
 def smallest_real_cluster(rows: int) -> int:
@@ -82,10 +83,7 @@ class Evidence:
             ),
             "unstable": f"Other samples of the {rows} give other clusters ({self._shortfall()})",
             "distinct": f"{come_back}, and few {rows} lie between any two, so they are real groups",
-            "segments": (
-                f"{come_back}, but at least one boundary has no clear gap, "
-                "so treat them as slices of a continuum"
-            ),
+            "segments": f"{come_back}, but {self._why_not_distinct(rows)}",
         }
         apart = [str(cluster + 1) for cluster in np.flatnonzero(self.stands_apart)]
         if self.verdict == "distinct" or not apart:
@@ -122,6 +120,15 @@ class Evidence:
         columns = {"cluster_a": int, "cluster_b": int, **dict.fromkeys(figures, float)}
         columns |= {"bridged": bool, "has_gap": bool}
         return pd.DataFrame(rows, columns=list(columns)).astype(columns)
+
+    def _why_not_distinct(self, rows: str) -> str:
+        smaller = [self.sizes[[*p]].min() for p, g in self.gaps.items() if g.p_value > self.level]
+        if smaller and max(smaller) < MEMBERS_FOR_A_GAP:
+            return (
+                f"a cluster of under {MEMBERS_FOR_A_GAP} {rows} is too small to show "
+                "whether it is a real group or a slice of a continuum"
+            )
+        return "at least one boundary has no clear gap, so treat them as slices of a continuum"
 
     def _shortfall(self) -> str:
         if self.prediction_strength < LEAST_PREDICTION_STRENGTH:

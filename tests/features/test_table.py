@@ -44,14 +44,13 @@ def test_saved_features_load_the_same(features, tmp_path):
         assert getattr(loaded, name) == getattr(features, name)
 
 
-def test_samples_are_seeded_and_disjoint(features):
-    first, second = features.sample(35, seed=1), features.sample(35, seed=1, skip=35)
-    assert (len(first), len(second)) == (35, 24)
-    assert first.table.index.intersection(second.table.index).empty
+def test_samples_are_seeded(features):
+    first = features.sample(35, seed=1)
+    assert len(first) == 35
     assert first.fingerprint == features.sample(35, seed=1).fingerprint
     assert first.fingerprint != features.sample(35, seed=2).fingerprint
     assert first.fingerprint == features.take(first.table.index[::-1]).fingerprint
-    assert len(features.sample(59, seed=1, skip=59)) == 0
+    assert features.sample(len(features), seed=1).fingerprint == features.fingerprint
 
 
 def test_joined_sets_share_a_column_once(features):

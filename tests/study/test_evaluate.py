@@ -6,7 +6,8 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from load_archetypes.errors import DegenerateError
 from load_archetypes.study import evaluation
-from load_archetypes.study.evaluate import Evaluator, fit_labels
+from load_archetypes.study.evaluate import Evaluator
+from load_archetypes.study.evaluation import fit_labels
 from load_archetypes.workers import Workers
 from tests.study.small_studies import PLAIN, planted, planted_groups
 

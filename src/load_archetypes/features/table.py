@@ -104,19 +104,18 @@ class Features:
         """These kept meters only, sorted by id."""
         return replace(self, table=self.table.loc[sorted(meter_ids)])
 
-    def sample(self, size: int, seed: int, skip: int = 0) -> Features:
-        """Up to `size` kept meters in a seeded order, after its first `skip`.
+    def sample(self, size: int, seed: int) -> Features:
+        """A seeded sample of up to `size` kept meters.
 
-        With the same seed, `skip=size` gives a disjoint sample. Set-aside meters are sampled at
-        the same rate, so that `with_set_aside` keeps their share.
+        Set-aside meters are sampled at the same rate, so that `with_set_aside` keeps their share.
         """
-        if size >= len(self) and not skip:
+        if size >= len(self):
             return self
 
         def drawn(table: pd.DataFrame) -> pd.DataFrame:
-            first, last = (-(-end * len(table) // max(len(self), 1)) for end in (skip, skip + size))
+            count = -(-size * len(table) // len(self))
             order = np.random.default_rng(seed).permutation(len(table))
-            return table.iloc[np.sort(order[first:last])]
+            return table.iloc[np.sort(order[:count])]
 
         return replace(self, table=drawn(self.table), set_aside=drawn(self.set_aside))
 

@@ -51,9 +51,9 @@ class Recipe:
         canonical = {
             "reducer_settings": reducer.completed(dict(self.reducer_settings)),
             "clusterer_settings": clusterer_settings,
-            "k": _count("k", self.k, 2) if takes_k else None,
+            "k": _count("k", self.k) if takes_k else None,
             "weights": tuple(sorted(pair for pair in weights.items() if pair[1] != 1)),
-            "merge_to": None if self.merge_to is None else _count("merge_to", self.merge_to, 1),
+            "merge_to": None if self.merge_to is None else _count("merge_to", self.merge_to),
         }
         for name, value in canonical.items():
             object.__setattr__(self, name, value)
@@ -109,8 +109,8 @@ def _entry(role: str, name: str, registry: Mapping[str, Entry]) -> Entry:
     return registry[name]
 
 
-def _count(name: str, value: object, least: int) -> int:
-    return int(checked_number(f"The recipe's {name}", value, least, MAX_K, whole=True))
+def _count(name: str, value: object) -> int:
+    return int(checked_number(f"The recipe's {name}", value, 2, MAX_K, whole=True))
 
 
 def _refuse_unknown(owner: str, given: Mapping[str, Any], known: list[str]) -> None:
@@ -120,7 +120,10 @@ def _refuse_unknown(owner: str, given: Mapping[str, Any], known: list[str]) -> N
 
 
 def _listed(pairs: Settings) -> str:
-    return ", ".join(f"{n} {v}" if isinstance(v, str) else f"{n} {v:g}" for n, v in pairs)
+    return ", ".join(
+        f"{name} {str(value).lower() if isinstance(value, str | bool) else format(value, 'g')}"
+        for name, value in pairs
+    )
 
 
 def _with_settings(component: Component, settings: Settings) -> str:

@@ -1,5 +1,4 @@
-"""UMAP (McInnes, Healy and Melville, 2018) from scipy.stats import rankdata
-from umap-learn, on exact neighbours."""
+"""UMAP (McInnes, Healy and Melville, 2018) from umap-learn, on exact neighbours."""
 
 import warnings
 

@@ -23,12 +23,9 @@ from load_archetypes.study.evaluation import (
     CHEAP_BOOTSTRAPS,
     Evaluation,
     evaluate_points,
-    fit_labels,
     fit_points,
 )
 from load_archetypes.workers import Workers, one_thread
-
-__all__ = ["Evaluation", "Evaluator", "fit_labels"]
 
 Run = tuple[Recipe, int]
 """A recipe and its seed."""

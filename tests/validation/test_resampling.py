@@ -3,11 +3,11 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.cluster.vq import kmeans2
 from sklearn.cluster import DBSCAN
 from sklearn.datasets import make_moons
 
 from load_archetypes.errors import DegenerateError
+from load_archetypes.recipes.kmeans import kmeans
 from load_archetypes.validation.resampling import (
     best_jaccard,
     cluster_stability,
@@ -15,46 +15,42 @@ from load_archetypes.validation.resampling import (
     prediction_strength,
 )
 
-pytestmark = pytest.mark.filterwarnings("ignore:One of the clusters is empty")
+REFERENCE_SETS = ["aggregation", "golfball", "hepta", "iris", "lsun", "r15", "tetra",
+                  "twodiamonds", "wine", "wingnut", "x1"]  # fmt: skip
+SPLITS, BOOTSTRAPS = 10, 30
 
 
-def random_start_kmeans(k, starts=20):
-    """The best of several random starts, which is how R's kmeans made the reference values."""
-
-    def fit(points, seed):
-        rng = np.random.default_rng(seed)
-        fits = [kmeans2(points, k, minit="points", rng=rng) for _ in range(starts)]
-        return min(fits, key=lambda f: ((points - f[0][f[1]]) ** 2).sum())[1]
-
-    return fit
+def kmeans_at(k):
+    return lambda points, seed: kmeans(points, k, seed)
 
 
 def reference_points(test_data, name):
     return pd.read_csv(test_data / f"reference/sets/{name}.csv").drop(columns="label").to_numpy()
 
 
-@pytest.mark.parametrize(
-    ("name", "k"),
-    [("tetra", 3), ("tetra", 4), ("twodiamonds", 2), ("lsun", 2), ("lsun", 4), ("wingnut", 2),
-     ("x1", 3), ("x1", 4), ("iris", 2), ("wine", 2), ("aggregation", 3), ("hepta", 3), ("r15", 2),
-     ("golfball", 2)],
-)  # fmt: skip
-def test_prediction_strength_agrees_with_fpc(test_data, name, k):
-    table = pd.read_csv(test_data / "reference/fpc_prediction_strength.csv")
-    fpc = table.set_index(["set", "k"]).loc[name, k]
-    ours = prediction_strength(reference_points(test_data, name), random_start_kmeans(k), splits=8)
-    error = np.sqrt(fpc["sd"] ** 2 / fpc["M"] + max(fpc["sd"], ours.std()) ** 2 / len(ours))
-    assert ours.mean() == pytest.approx(fpc["mean"], abs=3 * error + 0.005)
+def allowance(fpc_sd, fpc_draws, our_sd, our_draws):
+    """Three standard errors of the difference between two Monte Carlo means."""
+    return 3 * np.sqrt(fpc_sd**2 / fpc_draws + np.maximum(fpc_sd, our_sd) ** 2 / our_draws) + 0.01
 
 
-@pytest.mark.parametrize("name", ["tetra", "twodiamonds", "lsun", "wingnut", "x1", "iris", "wine"])
-def test_cluster_stability_agrees_with_fpc(test_data, name):
+@pytest.mark.parametrize("name", REFERENCE_SETS)
+def test_prediction_strength_agrees_with_fpc_at_every_k(test_data, name):
+    fpc = pd.read_csv(test_data / "reference/fpc_prediction_strength.csv").query("set == @name")
+    points = reference_points(test_data, name)
+    ours = np.array([prediction_strength(points, kmeans_at(k), splits=SPLITS) for k in fpc["k"]])
+    allowed = allowance(fpc["sd"], fpc["M"], ours.std(axis=1), SPLITS)
+    assert len(fpc) >= 7
+    assert fpc["k"][abs(ours.mean(axis=1) - fpc["mean"]) > allowed].tolist() == []
+
+
+@pytest.mark.parametrize("name", REFERENCE_SETS)
+def test_cluster_stability_agrees_with_fpc_for_every_cluster(test_data, name):
     fpc = pd.read_csv(test_data / "reference/fpc_clusterboot.csv").query("set == @name")
     partitions = json.loads((test_data / "reference/fpc_clusterboot_partitions.json").read_text())
-    points, fit = reference_points(test_data, name), random_start_kmeans(len(fpc))
-    ours = cluster_stability(points, np.array(partitions[name]), fit, bootstraps=20)
-    error = fpc["jaccard_sd"] * np.sqrt(1 / 20 + 1 / fpc["B"])
-    assert (abs(ours - fpc["jaccard_mean"]) <= 3 * error + 0.01).all()
+    points, labels = reference_points(test_data, name), np.array(partitions[name])
+    ours = cluster_stability(points, labels, kmeans_at(len(fpc)), bootstraps=BOOTSTRAPS)
+    allowed = allowance(fpc["jaccard_sd"], fpc["B"], 0, BOOTSTRAPS)
+    assert fpc["cluster"][abs(ours - fpc["jaccard_mean"]) > allowed].tolist() == []
 
 
 def test_an_isolated_point_is_as_stable_as_its_chance_of_being_drawn():

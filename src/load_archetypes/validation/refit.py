@@ -87,10 +87,13 @@ def _jaccards(labels: np.ndarray, fold: Fold) -> np.ndarray:
 
 
 def _renamed(fold: Fold, labels: np.ndarray) -> Fold:
-    """The fold with each refitted cluster numbered as the one it matches, or -1 if none does."""
+    """The fold with each refitted cluster numbered as the one it matches.
+
+    A spare one joins the cluster that it overlaps most: dropping its rows could empty a valley.
+    """
     shared = np.zeros((fold.train_labels.max() + 1, labels.max() + 1))
     np.add.at(shared, (fold.train_labels, labels[fold.train]), 1)
     refitted, matched = linear_sum_assignment(shared, maximize=True)
-    names = np.full(len(shared), -1)
+    names = shared.argmax(axis=1)
     names[refitted] = matched
     return Fold(fold.train, names[fold.train_labels], fold.test, names[fold.test_labels])

@@ -74,7 +74,7 @@ def demo(out: Path, **given: Any) -> None:
     required=True,
     metavar="FILE.csv",
     type=click.Path(path_type=Path, dir_okay=False),
-    help="Where to write each meter's cluster.",
+    help="Where to write each meter's cluster; a workbook if it ends in .xlsx.",
 )
 @click.option(
     "--any-season", is_flag=True, help="Accept readings from other seasons than the study's."

@@ -39,8 +39,8 @@ logging.getLogger("alembic").setLevel(logging.WARNING)
 
 PARENT_TAG = "mlflow.parentRunId"
 DATABASE = "mlflow.db"
-# Makes the UI open on the table of runs.
-EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
+# The first makes the UI open on the table of runs.
+EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development", "by": "load-archetypes"}
 
 
 @event.listens_for(Engine, "connect")
@@ -156,7 +156,8 @@ class Tracker:
             return self._client.create_experiment(name, location, EXPERIMENT_TAGS)
         if found.lifecycle_stage == "deleted":
             self._client.restore_experiment(found.experiment_id)
-        if location is None or _path(found.artifact_location) == _path(location):
+        is_ours = EXPERIMENT_TAGS.items() <= found.tags.items()
+        if location is None or not is_ours or _path(found.artifact_location) == _path(location):
             return found.experiment_id
         # The folder was copied or moved, and MLflow would go on writing artifacts to the old one.
         self._client.rename_experiment(

@@ -27,6 +27,13 @@ def test_assign_gives_back_the_studys_labels_and_loads_no_reducer(small_study, t
     assert list(out.parent.iterdir()) == [out]
 
 
+def test_a_workbook_keeps_ids_as_text(small_study, tmp_path):
+    homes(meters=2).set_axis(["007", "=1+1"], axis=1).to_parquet(tmp_path / "new.parquet")
+    out = tmp_path / "labels.xlsx"
+    succeed("assign", small_study.folder, tmp_path / "new.parquet", "--out", out, "--workers", 1)
+    assert list(pd.read_excel(out, dtype=object, engine="openpyxl")["meter_id"]) == ["007", "=1+1"]
+
+
 def test_assign_never_overwrites_readings(small_study, tmp_path):
     source = tmp_path / "homes.csv"
     homes(meters=3).to_csv(source)

@@ -52,7 +52,8 @@ def test_choose_changes_the_answer_with_no_search_or_audit(own_study):
     other = own_study.table("candidates").query("not recommended and verdict != 'artefact'").iloc[0]
     kept = [own_study.folder / "06_models" / name for name in ("search", "audit")]
     before = [modified(folder) for folder in kept]
-    succeed(*own_study.arguments("--choose", other["candidate"]))
+    choice = ["--choose", other["candidate"], "--workers", 1]
+    succeed("study", own_study.source, "--out", own_study.folder, *choice)
     assert [modified(folder) for folder in kept] == before
     assert own_study.summary["candidate"] == other["candidate"]
     assert own_study.table("assignments")["cluster"].nunique() == other["k"]

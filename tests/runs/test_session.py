@@ -21,6 +21,7 @@ def test_each_stage_runs_alone_on_current_results_only(tmp_path):
 
     def run(stage, **changes):
         settings = {
+            "choose": "c01",
             "demo": SMALL,
             "recipe": PLAIN_RECIPE,
             "transfer": {"simulated": SMALL | {"seed": 1}},
@@ -47,6 +48,11 @@ def test_each_stage_runs_alone_on_current_results_only(tmp_path):
         run("ablation", seed=1)
     with pytest.raises(InputError, match=r"ingestion stage .*demo.days was 14"):
         run("audit", demo=SMALL | {"days": 15})
+
+    with pytest.raises(InputError, match=r"this run changes.*--pipelines search,audit`"):
+        kedro_run(
+            tmp_path, "search", "ablation", demo=SMALL, recipe=PLAIN_RECIPE, search={"trials": 5}
+        )
 
     # A new search leaves the finished study alone, and its audit then replaces all of it.
     finished = snapshot(reporting)
@@ -84,7 +90,7 @@ def test_a_killed_run_holds_the_lock_until_then_and_leaves_the_finished_study(ow
     homes(seed=5).to_parquet(tmp_path / "other.parquet")
     arguments = ["study", tmp_path / "other.parquet", "--out", own_study.folder, "--workers", "1"]
     script = "from load_archetypes.cli import main; main()"
-    ledger = own_study.folder / "ledger.json"
+    ledger = own_study.folder / "06_models/ledger.json"
     with subprocess.Popen([sys.executable, "-c", script, *arguments]) as run:
         try:
             while "score_recipes" in json.loads(ledger.read_text()):

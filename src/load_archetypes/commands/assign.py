@@ -17,7 +17,7 @@ from load_archetypes.meters.files import FileSource
 from load_archetypes.parameters import Parameters, merged, parse_parameters
 from load_archetypes.plain_errors import plain_errors
 from load_archetypes.reporting_folder import MODEL, read_summary, reporting_folder
-from load_archetypes.spreadsheet import to_csv_text
+from load_archetypes.spreadsheet import to_csv_text, to_workbook_bytes
 from load_archetypes.workers import Workers
 
 
@@ -50,7 +50,10 @@ def run_assign(
             scratch=scratch,
             on_read=lambda readings: click.echo(describe(readings), err=True),
         )
-    atomic.write_text(out, to_csv_text(table))
+    if out.suffix.lower() == ".xlsx":
+        atomic.write_bytes(out, to_workbook_bytes({"assignments": table}))
+    else:
+        atomic.write_text(out, to_csv_text(table))
     click.echo(f"{describe_assignment(table, moves)}\n\nEach meter's cluster: {out}")
 
 
@@ -75,5 +78,5 @@ def _refuse_overwriting(out: Path) -> None:
             header = file.readline(1000)
         if b"atypical" not in header:
             raise InputError(
-                f"{out} exists and is not a table of assignments. Give --out another name."
+                f"{out} exists and is not an earlier CSV of assignments. Give --out another name."
             )

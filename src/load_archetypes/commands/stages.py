@@ -9,12 +9,13 @@ from load_archetypes.commands.arguments import absolute, parameters_of, paramete
 from load_archetypes.errors import InputError
 from load_archetypes.parameters import merged
 from load_archetypes.plain_errors import plain_errors
+from load_archetypes.reporting_folder import holds_a_study
 
 
 @plain_errors()
 def run_study(source: str, out: Path, given: dict[str, Any]) -> None:
     """Every stage but transfer, on a user's files."""
-    run_stages(out, parameters_of(given) | {"source": _apart(source, out)})
+    run_stages(out, _study_parameters(out, given) | {"source": _apart(source, out)})
 
 
 @plain_errors()
@@ -26,7 +27,7 @@ def run_inspect(source: str, out: Path, given: dict[str, Any]) -> None:
 @plain_errors()
 def run_demo(out: Path, given: dict[str, Any]) -> None:
     """Every stage but transfer, on the simulated population."""
-    run_stages(out, parameters_of(given) | {"source": "demo"})
+    run_stages(out, _study_parameters(out, given) | {"source": "demo"})
 
 
 @plain_errors()
@@ -67,6 +68,14 @@ def run_stages(folder: Path, parameters: dict[str, Any], *stages: str) -> None:
     ) as session:
         assert isinstance(session, StudySession)
         session.run(list(stages), skip_current=True)
+
+
+def _study_parameters(out: Path, given: dict[str, Any]) -> dict[str, Any]:
+    """A candidate's name only means something in the study that listed it, so --choose keeps it."""
+    values = parameters_of(given)
+    if given["choose"] and holds_a_study(out):
+        return merged(parameters_of_study(out), values)
+    return values
 
 
 def _apart(source: str, out: Path) -> str:

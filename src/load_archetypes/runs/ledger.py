@@ -25,7 +25,8 @@ class Ledger:
     """
 
     def __init__(self, folder: Path, stages: Mapping[str, Pipeline], catalog: DataCatalog):
-        self._path = folder / "ledger.json"
+        self._folder = folder
+        self._path = folder / "06_models" / "ledger.json"
         self._catalog = catalog
         self._stages = list(stages)
         self._stage_of = {node.name: name for name in stages for node in stages[name].nodes}
@@ -84,14 +85,23 @@ class Ledger:
         earlier = {each for node in pipeline.nodes for each in self._ancestors(node)}
         stored = Pipeline(earlier - set(pipeline.nodes))
         problems = {node: self._problem(node, sources_may_be_gone=True) for node in stored.nodes}
+        if stored.nodes:
+            remade = {name for node in self.outdated(pipeline) for name in node.outputs}
+            for node in stored.nodes:
+                if remade & set(node.inputs):
+                    problems[node] = problems[node] or "stem from results that this run changes"
         problems = {node: problem for node, problem in problems.items() if problem}
         if not problems:
             return
         first = min(problems, key=lambda node: self._stages.index(self.stage_of(node)))
         needed = stored.from_nodes(*(node.name for node in problems)).nodes
-        names = ",".join(sorted({self.stage_of(n) for n in needed}, key=self._stages.index))
+        # Stages of this run that come between those must run with them.
+        between = [
+            each for node in needed for each in self._ancestors(node) if each in pipeline.nodes
+        ]
+        names = ",".join(sorted(set(map(self.stage_of, needed + between)), key=self._stages.index))
         raise InputError(
-            f"The results of the {self.stage_of(first)} stage in {self._path.parent} "
+            f"The results of the {self.stage_of(first)} stage in {self._folder} "
             f"{problems[first]}. Run `kedro run --pipelines {names}` first, with the same --env "
             "and --params as now, or run the whole study again."
         )

@@ -69,7 +69,7 @@ class StudySession(KedroSession):
         ledger: Ledger,
         options: dict[str, Any],
     ) -> dict[str, Any]:
-        if "transfer" in asked.all_outputs() and ledger.token("report"):
+        if set(map(ledger.stage_of, asked.nodes)) == {"transfer"} and ledger.token("report"):
             asked += pipelines["report"].only_nodes_with_outputs("report")  # it shows the table
         stages = {ledger.stage_of(node) for node in asked.nodes}
         ledger.check_sources(asked)

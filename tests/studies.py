@@ -105,7 +105,9 @@ class Study:
 
     def copy(self, place):
         """The copy is not tracked."""
-        folder = shutil.copytree(self.folder, place / "copy", ignore=shutil.ignore_patterns("ml*"))
+        folder = shutil.copytree(
+            self.folder, place / "copy", ignore=shutil.ignore_patterns("*ml[af]*")
+        )
         return replace(self, folder=folder, config=write_config(place / "quick.yml"))
 
 

@@ -69,9 +69,11 @@ def test_an_output_folder_that_cannot_be_made_is_refused(source):
     assert "Cannot write to" in refusal("study", source, "--out", source / "out")
 
 
-def test_a_study_is_not_put_among_its_own_readings(source, tmp_path):
-    assert "taken for readings" in refusal("inspect", tmp_path, "--out", tmp_path / "out")
-    succeed("inspect", tmp_path / "*.csv", "--out", tmp_path / "out", "--unit", "kWh")
+def test_a_study_among_its_readings_is_never_read_as_readings(small_study, source, tmp_path):
+    shutil.copytree(small_study.folder, tmp_path / "earlier study")
+    assert "taken for readings" in refusal("inspect", tmp_path / "**", "--out", tmp_path / "out")
+    succeed("inspect", tmp_path, "--out", tmp_path / "out", "--unit", "kWh")
+    assert len(pd.read_csv(tmp_path / "out/08_reporting/meters.csv")) == 3
 
 
 def test_a_full_disk_is_refused_before_any_work(source, tmp_path, monkeypatch):

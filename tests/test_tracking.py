@@ -53,7 +53,7 @@ def test_every_trial_and_candidate_is_a_child_with_its_figures(small_study):
 
 
 def test_artifacts_hold_the_tables_and_name_no_meter(small_study):
-    artifacts = [p for p in (small_study.folder / "mlartifacts").rglob("*") if p.is_file()]
+    artifacts = [p for p in (small_study.folder / ".mlartifacts").rglob("*") if p.is_file()]
     names = {path.name for path in artifacts}
     assert {"report.html", "candidates.csv", "importance.csv", "ablation.csv"} <= names
     assert not {"assignments.xlsx", "assignments.csv", "meters.csv"} & names

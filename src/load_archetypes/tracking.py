@@ -99,7 +99,8 @@ class Tracker:
                 with closing(sqlite3.connect(self._place)) as connection:
                     _write_ahead(connection, None)
             self._client = MlflowClient(self._uri)
-            location = None if server else (home / "mlartifacts").as_uri()
+            # Hidden, so that a reader of the folder around it takes no table for readings.
+            location = None if server else (home / ".mlartifacts").as_uri()
             self._experiment = self._open_experiment(population, location)
 
     def attach(self, key: str, parameters: Mapping[str, Any], tags: Mapping[str, str]) -> None:

@@ -79,12 +79,12 @@ def _study_parameters(out: Path, given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _apart(source: str, out: Path) -> str:
-    """The source's full path, unless it would take in the study's own tables as readings."""
+    """The source's full path, unless its glob would take in the study's own tables as readings."""
     searched = Path(absolute(source.partition("**")[0]))
-    if searched.is_dir() and out.resolve().is_relative_to(searched.resolve()):
+    if "**" in source and out.resolve().is_relative_to(searched.resolve()):
         raise InputError(
             f"The study folder {out} is inside {searched}, so its tables would be taken for "
-            f"readings. Put it elsewhere, or name the files with a glob such as '{searched}/*.csv'."
+            "readings. Put it elsewhere, or give the folder as SOURCE, with no `**`."
         )
     return absolute(source)
 

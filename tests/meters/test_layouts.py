@@ -173,7 +173,7 @@ def test_features_agree_across_a_summer_with_both_clock_changes(tmp_path, read):
 
 def test_shuffled_rows_across_many_blocks_and_buckets(tmp_path, read, monkeypatch):
     monkeypatch.setattr(text, "BLOCK_BYTES", 50_000)
-    monkeypatch.setattr(text, "_HALVED_FROM_BYTES", 1000)
+    monkeypatch.setattr(text, "PIECE_BYTES", 5000)
     monkeypatch.setattr(spill, "BUFFERED_ROWS", 3000)
     monkeypatch.setattr("load_archetypes.meters.ingest.BLOCK_VALUES", 48 * 70)
     kwh = np.random.default_rng(0).integers(1, 999, (48, 300)) / 1000

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath
-from typing import IO, cast
+from typing import IO, Any, cast
 
 import pyarrow as pa
 from isal import igzip, isal_zlib
@@ -145,11 +145,17 @@ def _entries(archive: zipfile.ZipFile, size: int, choose: MemberChoice) -> list[
 
 
 def _open_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
-    stream = archive.open(entry)
+    """ISA-L inflates and checks several times faster than zlib, and zipfile has no public way to
+    ask for it. Should these attributes go, zlib does the work."""
+    stream: Any = archive.open(entry)
+
+    def update_crc(data: bytes) -> None:
+        stream._running_crc = isal_zlib.crc32(data, stream._running_crc)
+        type(stream)._update_crc(stream, b"")  # compares it with the archive's at the end
+
     if entry.compress_type == zipfile.ZIP_DEFLATED:
-        # ISA-L inflates three times faster than zlib, and zipfile has no public way to ask for
-        # it. Should this attribute go, zlib does the work. The checksum is verified either way.
-        stream._decompressor = isal_zlib.decompressobj(-15)  # type: ignore[attr-defined]
+        stream._decompressor = isal_zlib.decompressobj(-15)
+        stream._update_crc = update_crc
     return stream
 
 

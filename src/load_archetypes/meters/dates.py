@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import date
+from functools import lru_cache
 
 import numpy as np
 
@@ -44,6 +45,7 @@ def parse_dates(texts: Sequence[str], order: DateOrder | None) -> tuple[np.ndarr
     return readings[daily[0]], daily[0]
 
 
+@lru_cache(maxsize=1024)
 def looks_like_date(text: str) -> bool:
     parts = _split(text)
     return any(np.isfinite(_day_number(parts, order)) for order in _ORDERS)

@@ -6,6 +6,7 @@
 """
 
 import hashlib
+import math
 import shutil
 from dataclasses import replace
 from functools import partial
@@ -18,11 +19,12 @@ import pyarrow as pa
 
 from load_archetypes.errors import InputError
 from load_archetypes.meters import store, tidy, units, zones
-from load_archetypes.meters.ahead import one_ahead
+from load_archetypes.meters.ahead import in_threads, one_ahead
 from load_archetypes.meters.clocks import NOWHERE, Clock, settle_clock
 from load_archetypes.meters.grid import Grid, choose_grid
 from load_archetypes.meters.parameters import QualityParameters
 from load_archetypes.meters.quality import fill_short_gaps, measure, reasons_to_set_aside
+from load_archetypes.meters.series import Series
 from load_archetypes.meters.source import Meaning, Source
 from load_archetypes.meters.spill import (
     BUCKET_METERS,
@@ -94,10 +96,12 @@ def _build(source: Source, spill: Spill, quality: QualityParameters, workers: Wo
     facts = source.facts() | ({} if belongs.all() else {"meters_left_out": int((~belongs).sum())})
     meters = meters[belongs]
 
-    size = max(1, BLOCK_VALUES // grid.count)
+    block_count = math.ceil(len(meters) / max(1, BLOCK_VALUES // grid.count))
+    size = math.ceil(len(meters) / block_count)
     jobs = [meters["meter_id"].iloc[at : at + size] for at in range(0, len(meters), size)]
     write = partial(_write_block, spill.folder, grid, quality.max_gap_minutes // grid.step)
-    meters = meters.join(pd.concat(workers.map(write, enumerate(jobs))))
+    each = workers.map if workers.processes > 1 else partial(in_threads, ahead=1)
+    meters = meters.join(pd.concat(each(write, enumerate(jobs))))
     meters.loc[~meters["fits"], "reason"] = OFF_GRID
     meters["reason"] = reasons_to_set_aside(meters, quality)
     meters = meters.sort_values("meter_id")
@@ -154,13 +158,14 @@ def _window_minutes(meaning: Meaning, clock: Clock) -> tuple[float, float]:
 
 def _tidy_bucket(scratch: Path, rules: tidy.Rules, bucket: int) -> pd.DataFrame:
     rows: dict[int, dict[str, Any]] = {}
+    tidied: dict[int, Series] = {}
     meters = take_bucket(scratch, bucket)
     for code in list(meters):
         channels = meters.pop(code)
         series, tally = tidy.tidy_meter(channels, rules)
         span = {"first": 0, "end": 0, "step": 0, "covered": 0}
         if series:
-            append_record(scratch / f"series-{bucket}", (code, series))
+            tidied[code] = series
             covered = series.step * int(np.count_nonzero(np.isfinite(series.kwh)))
             span = dict(zip(span, (series.first, series.end, series.step, covered), strict=True))
         elif all(
@@ -170,6 +175,7 @@ def _tidy_bucket(scratch: Path, rules: tidy.Rules, bucket: int) -> pd.DataFrame:
         ):
             continue  # a footer or a repeated header, not a meter
         rows[code] = vars(tally) | span
+    append_record(scratch / f"series-{bucket}", tidied)
     return pd.DataFrame.from_dict(rows, orient="index")
 
 
@@ -181,7 +187,8 @@ def _write_block(
     kwh = np.full((len(row_of), grid.count), np.nan, np.float32)
     fits = np.ones(len(row_of), bool)
     for bucket in np.unique(meter_ids.index // BUCKET_METERS):
-        for code, series in read_records(scratch / f"series-{bucket}"):
+        (tidied,) = read_records(scratch / f"series-{bucket}")
+        for code, series in tidied.items():
             if code in row_of and grid.holds(series):
                 kwh[row_of[code]] = series.on_grid(grid.first, grid.step, grid.count)
             elif code in row_of and series.first < grid.end and series.end > grid.first:

@@ -43,21 +43,30 @@ class NumberReader:
             return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
         if column.null_count or not pa.types.is_dictionary(column.type):
             column = pc.dictionary_encode(column.cast(pa.string()).fill_null(""))
-        rows = column.indices.to_numpy()
+        rows = column.indices.to_numpy().astype(np.intp)
         written = column.dictionary.cast(pa.string())
         uses = np.bincount(rows, minlength=len(written))
-        texts = pc.if_else(uses > 0, pc.utf8_lower(pc.utf8_normalize(written, "NFKC")), "")
+        values, unread = np.full(len(written), np.nan), uses > 0
+        if self.decimal == ".":
+            plain = _matches(written, r"^ *-?\d+(\.\d+)? *$") & unread
+            values[plain] = pc.ascii_trim(written.filter(plain), " ").cast(pa.float64()).to_numpy()
+            unread &= ~plain
+        if unread.any():
+            values[unread] = self._read(written.filter(unread), uses[unread])
+        is_sentinel = np.isin(values, _SENTINELS)
+        if is_sentinel.any() and not (values[~is_sentinel] < 0).any():
+            values = np.where(is_sentinel, np.nan, values)
+        return values.take(rows)
+
+    def _read(self, written: pa.Array, uses: np.ndarray) -> np.ndarray:
+        texts = pc.utf8_lower(pc.utf8_normalize(written, "NFKC"))
         texts = pc.replace_substring_regex(texts, r"""[\s'\x{2019}"]|^=""", "")
         texts = pc.replace_substring(texts, "\u2212", "-")
         texts = pc.replace_substring_regex(texts, _ACCOUNTANTS_MINUS, r"-\1\2")
         has_digits = _matches(texts, r"\d") & ~_matches(texts, _ERROR_CELL)
         is_blank = pc.is_in(texts, pa.array(BLANKS)).to_numpy(zero_copy_only=False)
         self.words += int(uses[~has_digits & ~is_blank].sum())
-        values = self._parse(pc.if_else(has_digits, texts, None), written)
-        is_sentinel = np.isin(values, _SENTINELS)
-        if is_sentinel.any() and not (values[~is_sentinel] < 0).any():
-            values = np.where(is_sentinel, np.nan, values)
-        return values.take(rows)
+        return self._parse(pc.if_else(has_digits, texts, None), written)
 
     def _parse(self, texts: pa.Array, written: pa.Array) -> np.ndarray:
         self.decimal = self.decimal or self._find_decimal(texts)

@@ -16,8 +16,8 @@ PERIOD_MARK = " #"
 """Joins a date to the number of its period: '18/02/2020 #1'."""
 
 _REWRITES = (
-    (r"[\s\x{a0}\x{202f}]+", " "),
-    (r"^ ?'?((mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?| $", ""),
+    (r"[\s\x{a0}\x{202f}]{2,}|[\t-\r\x{a0}\x{202f}]", " "),
+    (r"^[ ']*(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ", ""),
     (r"^((?:19|20)\d{6})[t ]?(\d\d)(\d\d)(?:(\d\d))?(z|[+-][\d:]+)?$", r"\1 \2:\3:\4\5"),
 )
 _DATE_THEN_CLOCK = (
@@ -79,7 +79,7 @@ def minute_of_day(text: str) -> float:
 def _date_and_clock(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
     texts = pc.utf8_lower(texts)
     for pattern, replacement in _REWRITES:
-        texts = pc.replace_substring_regex(texts, pattern, replacement)
+        texts = pc.replace_substring_regex(pc.utf8_trim(texts, " '"), pattern, replacement)
     parts = pc.extract_regex(texts, _DATE_THEN_CLOCK)
     return parts.field("date"), parts.field("clock")
 

@@ -48,7 +48,8 @@ def write_block(path: Path, meter_ids: list[str], kwh: np.ndarray) -> None:
         row_group_size=max(kwh.size, 1),
         use_dictionary=False,
         write_statistics=False,
-        compression="lz4",
+        compression="none",
+        write_batch_size=2**16,
     )
 
 

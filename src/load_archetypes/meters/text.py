@@ -5,24 +5,29 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from functools import partial
+from itertools import islice
 from typing import IO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from load_archetypes.errors import InputError
 from load_archetypes.meters import limits
-from load_archetypes.meters.ahead import one_ahead
+from load_archetypes.meters.ahead import in_threads
 from load_archetypes.meters.containers import Member, refuse_unpacked_size
 from load_archetypes.meters.headers import Row, clean_cell, find_header, find_separator, is_unit_row
 from load_archetypes.meters.numbers import is_blank, is_number
 
-BLOCK_BYTES = 24 * 2**20
+BLOCK_BYTES = 13 * 2**20
+PIECE_BYTES = 2**20
+"""Of a table with few columns: small enough to stay in the processor's cache."""
 HEAD_LINES = 200
 _HEAD_BYTES = 2**20
-_HALVED_FROM_BYTES = 4 * 2**20
 _FEW_COLUMNS = 8
+_MOST_LINES_IN_A_CELL = 100
+_LONG_LINE = f"a line is over {limits.MAX_LINE_BYTES >> 20} MB, which is the limit."
 _NOT_TEXT = (
     "it is not {} text. If it is a table saved as text, name its encoding: --encoding cp1252 "
     "(Windows) or --encoding utf-16 (Excel's Unicode text). Otherwise give CSV, TSV, NEM12, "
@@ -35,12 +40,8 @@ class NoReadingsError(InputError):
 
 
 def open_text(member: Member, encoding: str | None) -> IO[str]:
-    try:
-        name = codecs.lookup(encoding or "utf-8").name
-        "".encode(name)
-    except LookupError:
-        raise InputError(f"'{encoding}' is no encoding. Try --encoding cp1252.") from None
-    return io.TextIOWrapper(member.open(), "utf-8-sig" if name == "utf-8" else name, newline="")
+    name = "utf-8-sig" if codecs.lookup(encoding or "utf-8").name == "utf-8" else encoding
+    return io.TextIOWrapper(member.open(), name, newline="")
 
 
 def not_text(encoding: str | None) -> InputError:
@@ -59,11 +60,13 @@ def read_head(member: Member, encoding: str | None) -> list[str]:
                 if "\0" in line:
                     raise not_text(encoding)
                 if len(line) == limits.MAX_LINE_BYTES:
-                    raise InputError(f"a line is over {len(line) >> 20} MB, which is the limit.")
+                    raise InputError(_LONG_LINE)
                 lines.append(line)
                 size += len(line)
     except UnicodeError:
         raise not_text(encoding) from None
+    except LookupError:
+        raise InputError(f"'{encoding}' is no encoding. Try --encoding cp1252.") from None
     return lines
 
 
@@ -108,13 +111,16 @@ class TextTable:
         return 2 * sum(map(is_number, cells)) >= len(cells)
 
     def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
-        """The given columns, as text. The next block is unpacked while this one is parsed."""
-        with (
-            open_text(self._member, self._encoding) as text,
-            closing(one_ahead(self._blocks(text))) as blocks,
-        ):
-            for block in blocks:
-                yield from self._parse(block, columns)
+        """The given columns, as text. The next rows are unpacked and parsed meanwhile."""
+        parse = partial(self._parse, columns)
+        if len(columns) < _FEW_COLUMNS:
+            pieces = in_threads(parse, self._pieces(PIECE_BYTES), ahead=4)
+            blocks = iter(lambda: list(islice(pieces, BLOCK_BYTES // PIECE_BYTES)), [])
+            tables = in_threads(_encoded, blocks, ahead=1)
+        else:
+            tables = in_threads(parse, self._pieces(BLOCK_BYTES), ahead=1)
+        for table in filter(len, tables):
+            yield [table[str(at)].combine_chunks() for at in columns]
 
     def wide_batches(
         self, times: Sequence[int], meters: Sequence[int]
@@ -123,32 +129,27 @@ class TextTable:
         for batch in self.batches([*times, *meters]):
             yield batch[: len(times)], meters, batch[len(times) :]
 
-    def _blocks(self, text: IO[str]) -> Iterator[bytes]:
-        """UTF-8 blocks of whole rows."""
-        stream: IO = text
-        if self._encoding:
-            text.read(len(self._head))
-        else:
-            stream = text.buffer  # type: ignore[attr-defined]
-            mark = codecs.BOM_UTF8 if stream.peek(3).startswith(codecs.BOM_UTF8) else b""
-            stream.read(len(mark + self._head.encode()))
-        size = 0
-        try:
-            while part := stream.read(BLOCK_BYTES):
-                rest = [stream.readline(limits.MAX_LINE_BYTES)]
-                quote = '"' if self._encoding else b'"'
-                quotes = (part.count(quote) if quote in part else 0) + rest[0].count(quote)
-                while quotes % 2 and len(rest) < 100:  # a quoted cell runs over the line's end
-                    rest.append(stream.readline(limits.MAX_LINE_BYTES))
-                    quotes += rest[-1].count(quote)
-                part += part[:0].join(rest)
-                size += len(part)
-                refuse_unpacked_size(size, self._member.most_bytes)
-                yield part.encode() if self._encoding else part
-        except UnicodeError:
-            raise not_text(self._encoding) from None
+    def _pieces(self, size: int) -> Iterator[memoryview]:
+        """Whole rows under the header, in UTF-8."""
+        with pa.PythonFile(self._member.open(), "r") as file:
+            stream = pa.transcoding_input_stream(file, self._encoding or "utf-8", "utf-8")
+            head, unpacked = self._head.encode(), 0
+            try:
+                rest = stream.read(len(codecs.BOM_UTF8 + head))
+                rest = rest.removeprefix(codecs.BOM_UTF8).removeprefix(head)
+                while more := stream.read(size):
+                    refuse_unpacked_size(unpacked := unpacked + len(more), self._member.most_bytes)
+                    end = _end_of_rows(text := rest + more)
+                    if len(rest := text[end:]) > limits.MAX_LINE_BYTES:
+                        raise InputError(_LONG_LINE)
+                    if end:
+                        yield memoryview(text)[:end]
+            except UnicodeError:
+                raise not_text(self._encoding) from None
+        if rest:
+            yield memoryview(rest)
 
-    def _parse(self, block: bytes, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
+    def _parse(self, columns: Sequence[int], piece: memoryview) -> pa.Table:
         ragged: list[str] = []
 
         def keep_for_later(row: arrow_csv.InvalidRow) -> str:
@@ -156,24 +157,19 @@ class TextTable:
             return "skip"
 
         names = [str(at) for at in range(self._width)]
-        wanted = [str(at) for at in dict.fromkeys(columns)]
-        is_narrow = len(wanted) < _FEW_COLUMNS
-        kind = pa.dictionary(pa.int32(), pa.string()) if is_narrow else pa.string()
-        # Two halves for two threads; more would repeat the work on distinct texts.
-        halves = is_narrow and len(block) > _HALVED_FROM_BYTES
-        size = len(block) // (2 if halves else 1) + 1
+        wanted = {str(at): at for at in columns}
         try:
             table = arrow_csv.read_csv(
-                pa.BufferReader(block),
-                arrow_csv.ReadOptions(use_threads=halves, block_size=size, column_names=names),
+                pa.BufferReader(piece),
+                arrow_csv.ReadOptions(
+                    use_threads=False, block_size=len(piece) + 1, column_names=names
+                ),
                 arrow_csv.ParseOptions(
-                    delimiter=self.separator,
-                    newlines_in_values=b'"' in block,
-                    invalid_row_handler=keep_for_later,
+                    delimiter=self.separator, invalid_row_handler=keep_for_later
                 ),
                 arrow_csv.ConvertOptions(
-                    column_types=dict.fromkeys(wanted, kind),
-                    include_columns=wanted,
+                    column_types=dict.fromkeys(wanted, pa.string()),
+                    include_columns=list(wanted),
                     include_missing_columns=True,
                 ),
             )
@@ -181,16 +177,15 @@ class TextTable:
             if "UTF8" in str(error):
                 raise not_text(self._encoding) from None
             raise InputError(f"it cannot be parsed as a table ({error}).") from None
-        if last := next((line for line in ragged if block.endswith(b"\n" + line.encode())), None):
-            self._refuse_cut_off(last)
-        for batch in table.to_batches():
-            if batch.num_rows:
-                by_name = dict(zip(wanted, batch.columns, strict=True))
-                yield [by_name[str(at)] for at in columns]
-        if rows := [row for row in csv.reader(ragged, delimiter=self.separator) if any(row)]:
-            for row in rows:
-                self._refuse_long_row(row)
-            yield [pa.array([row[at] if at < len(row) else "" for row in rows]) for at in columns]
+        if ragged and piece[-len(last := ragged[-1].encode()) :] == last:
+            self._refuse_cut_off(ragged[-1])
+        rows = [row for row in csv.reader(ragged, delimiter=self.separator) if any(row)]
+        if not rows:
+            return table
+        for row in rows:
+            self._refuse_long_row(row)
+        cells = {name: [r[at] if at < len(r) else "" for r in rows] for name, at in wanted.items()}
+        return pa.concat_tables([table, pa.table(cells, table.schema)])
 
     def _refuse_long_row(self, row: Row) -> None:
         if any(cell.strip() for cell in row[len(self.header) :]):
@@ -209,6 +204,26 @@ class TextTable:
             raise InputError(
                 f"it is cut off in its last line, '{line[:60]}'. Fetch it again, or remove that."
             )
+
+
+def _encoded(pieces: list[pa.Table]) -> pa.Table:
+    """Each distinct text once, so that it is read once."""
+    table = pa.concat_tables(pieces)
+    columns = [pc.dictionary_encode(column).combine_chunks() for column in table.columns]
+    return pa.table(columns, table.column_names)
+
+
+def _end_of_rows(text: bytes) -> int:
+    """Just past the last line end that is outside quotes; 0 if there is no line end."""
+    quotes = text.count(b'"') if b'"' in text else 0
+    ends = [len(text)]
+    while len(ends) < _MOST_LINES_IN_A_CELL:
+        line_feed = text.rfind(b"\n", 0, ends[-1])
+        ends.append(max(line_feed, text.rfind(b"\r", line_feed + 1, ends[-1])))
+        quotes -= text.count(b'"', ends[-1] + 1, ends[-2])
+        if ends[-1] < 0 or not quotes % 2:
+            return ends[-1] + 1
+    return ends[1] + 1  # the odd quote was a stray one
 
 
 def _shape(text: str) -> str:

@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -61,6 +62,8 @@ class Workers:
             return _map_on_dask(_connect(self.scheduler), function, iter(jobs), ahead)
         if self.processes == 1:
             return (_run(function, job) for job in jobs)
+        # loky replaces a worker that has grown by 300 MB, as compiling makes it; no job is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
         with parallel_config(
             "loky", inner_max_num_threads=1, initializer=_follow_driver, initargs=(os.getpid(),)
         ):

@@ -28,6 +28,7 @@ def zipped(content, name="a.csv"):
 GOOD = table()
 NEM12 = "100,NEM12,200405011135,A,B\n200,N1,E1,1,E1,N1,S,kWh,30,\n300,20040201" + ",1" * 48
 PARQUET = pd.read_csv(io.StringIO(GOOD)).to_parquet()
+CRC = zipfile.crc32(GOOD.encode()).to_bytes(4, "little")
 CASES = {
     "empty": ("a.csv", "", {}, "empty"),
     "header only": ("a.csv", "meter,time,kwh\n", {}, "no rows"),
@@ -35,6 +36,7 @@ CASES = {
     "cut-off gzip": ("a.csv.gz", gzip.compress(GOOD.encode())[:-30], {}, "cut off"),
     "cut-off zip": ("a.zip", zipped(GOOD)[:-30], {}, "cut off"),
     "damaged zip": ("a.zip", zipped(GOOD)[:60] + b"\xff" * 9 + zipped(GOOD)[69:], {}, "damaged"),
+    "wrong checksum": ("a.zip", zipped(GOOD).replace(CRC, b"0000"), {}, "damaged"),
     "cut-off Parquet": ("a.parquet", PARQUET[:-30], {}, "cut off"),
     "cut-off NEM12": ("a.csv", NEM12 + ",A,,,,\n", {}, "900 record"),
     "short NEM12 day": ("a.csv", NEM12[:-20] + "\n900\n", {}, "line 3"),

@@ -44,14 +44,18 @@ def closing_at_24(start):
         "%d-%b-%y %H:%M",
         '"%A, %B %d, %Y %H:%M"',
         "%Y%m%d%H%M",
-        "%Y%m%dT%H%M%SZ",
+        "%Y%m%dT%H%M%S+0100",
+        "%y-%b-%d %H:%M",
+        "%Y-%m-%d %H:%M AEDT",
+        "%Y-%m-%d %H:59",
+        "%Y-%m-%d %H:59:59",
+        lambda start: f"{start:%Y-%m-%d} {(start.hour + 1) % 24}:00",
         "%Y/%m/%d %Hh%M",
         "%Y-%m-%dT%H:%M:%S.000-05:00",
         serial,
         closing_at_24,
         lambda start: f"{start:%Y-%m-%d %H:%M}-{start + pd.Timedelta(hours=1):%H:%M}",
         lambda start: start - pd.Timedelta(milliseconds=3),
-        lambda start: int(start.timestamp()),
         lambda start: f"{start:%Y-%m-%d %H:%M}".removesuffix(" 00:00"),
     ],
 )
@@ -70,6 +74,8 @@ FILES = {
     "case and padding": lines(header=" METER_ID , Time ,KWH ", row=" Café 1 , {} , {} "),
     "separator at the end of rows": lines(row="Café 1,{},{},"),
     "separator at the end of the header": lines(header="meter,time,kwh,"),
+    "a stray quote in a title": ['Flat 5", all', *PLAIN],
+    "no last line end": "\n".join(PLAIN),
     "row of units": [PLAIN[0], ",,kWh", *PLAIN[1:]],
     "row of dashes": [PLAIN[0], ",-,-", *PLAIN[1:]],
     "totals and a footer": [*PLAIN, "Total,,77.1", "Exported 2024-03-01"],
@@ -91,6 +97,13 @@ FILES = {
 
 @pytest.mark.parametrize("name", FILES)
 def test_files(read_text, name):
+    assert_read_right(read_text(FILES[name]))
+
+
+@pytest.mark.parametrize("name", ["byte-order mark and CRLF", "old Mac line ends", "titles"])
+@pytest.mark.parametrize("size", [7, 64])
+def test_pieces_may_end_anywhere(read_text, monkeypatch, name, size):
+    monkeypatch.setattr("load_archetypes.meters.text.PIECE_BYTES", size)
     assert_read_right(read_text(FILES[name]))
 
 
@@ -134,8 +147,7 @@ def test_meters_a_to_z_are_meters(read_text):
         (["(0.25)", "0.5-", "\u22121", "\uff11.\uff15"], [-0.25, -0.5, -1, 1.5]),
         (["1.592", "734", "101", "250", "999", "300"], [1592, 734, 101, 250, 999, 300]),
         (["1,592", "2,250", "1"], [1.592, 2.25, 1]),
-        (["Null", "", "#DIV/0!", "offline", "-9999", "0"], [np.nan] * 5 + [0]),
-        (["-999", "-20"], [-999, -20]),
+        (["Null", "", "#DIV/0!", "offline", "0"], [np.nan] * 4 + [0]),
     ],
 )
 def test_numbers(texts, expected):

@@ -63,7 +63,7 @@ class Clock:
 
 def settle_clock(stamps: StampCounts, meaning: Meaning) -> Clock:
     """Decide, from all stamps together, the instant of each."""
-    parsed = parse_stamps(stamps.texts, meaning.date_order)
+    parsed = parse_stamps(stamps.texts, meaning.date_order, meaning.stamp)
     _refuse_unreadable(stamps, parsed)
     plausible = (parsed.minutes > _PLAUSIBLE[0]) & (parsed.minutes < _PLAUSIBLE[1])
     wall = np.where(plausible, parsed.minutes, np.nan)
@@ -103,6 +103,11 @@ def settle_clock(stamps: StampCounts, meaning: Meaning) -> Clock:
         facts["clock"] = f"stamps on the clock of {stamp_zone}"
         if meaning.stamp_timezone is None:
             _refuse_skipped_hour(wall, earlier, stamps, stamp_zone)
+    if meaning.timezone is None and zones.is_utc(timezone):
+        raise InputError(
+            "the stamps are in UTC, which does not say when the households' mornings and evenings "
+            "are. Say where they live, as in --timezone Europe/Madrid (or --timezone UTC)."
+        )
     facts["rows_without_time"] = int(stamps.readings[np.isnan(earlier)].sum())
     earlier, later = (
         np.where(np.isnan(times), NOWHERE, np.nan_to_num(times).astype(np.int64))
@@ -160,7 +165,7 @@ def _convention(parsed: ParsedStamps, wall: np.ndarray, meaning: Meaning) -> tup
     if parsed.marks == "end":
         if meaning.stamp == "start":
             raise InputError("no interval can start at 24:00. Give --stamp end.")
-        return "end", "days that close at 24:00"
+        return "end", "how the days close"
     if meaning.stamp:
         return meaning.stamp, "stated"
     times = np.unique(wall)

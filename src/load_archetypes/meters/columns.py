@@ -77,12 +77,12 @@ def find_roles(table: Table, options: ReadingOptions, taken: set[int], has_id: b
     if options.value_column:
         value = find_column(table, options.value_column, "--value-column")
         return Roles("long", times, [value], meter, marks=marks)
-    layout, values = _find_values(table, rest, options, meter is not None)
+    layout, values = _find_values(table, rest, times[0], options, meter is not None)
     return Roles(layout, times, values, meter, marks=marks)
 
 
 def _find_values(
-    table: Table, rest: list[int], options: ReadingOptions, has_meter: bool
+    table: Table, rest: list[int], time: int, options: ReadingOptions, has_meter: bool
 ) -> tuple[str, list[int]]:
     numeric = [at for at in rest if table.is_numeric(at)]
     plain = [at for at in rest if vocabulary.names_readings(table.header[at])]
@@ -94,13 +94,21 @@ def _find_values(
         plain = []  # meters A to Z include a W
     if len(plain) == 1:
         return "long", plain
+    names = [table.header[at] for at in unknown]
+    if export := next(filter(vocabulary.names_export, names), None):
+        raise NoReadingsError(
+            f"the column '{export[:40]}' seems to hold export. {_listed(table)} Name "
+            "the column of import with --value-column, or give --layout wide if each is a meter."
+        )
     if len(numeric) == 1 and unknown:
         is_one_meter = not has_meter and vocabulary.looks_like_id(table.header[unknown[0]])
         return "wide" if is_one_meter and options.layout is None else "long", unknown
     words = [at for at in set(rest) - set(numeric) if not _is_time_like(table, at)]
     words = [at for at in words if not vocabulary.names_other_quantity(table.header[at])]
     if len(unknown) < _LIKELY_WIDE:
-        words += [at for at in unknown if _holds_one_id(table, at)]
+        # Numbers on both sides of the time are more likely an id and a reading than two meters.
+        words += [at for at in unknown if at < time < unknown[-1] or _holds_one_id(table, at)]
+        words += unknown * all(map(vocabulary.names_phase, names))
     may_be_wide = not has_meter and not plain and options.layout is None and len(unknown) > 1
     if may_be_wide and (not words or len(unknown) >= _SURELY_WIDE):
         # A meter whose first rows are all words such as 'offline' is still a meter.

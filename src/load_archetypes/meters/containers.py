@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, Any, cast
@@ -39,6 +39,8 @@ class Member:
     """Its place, without .gz."""
     open: Callable[[], IO[bytes]]
     most_bytes: float = limits.MAX_UNPACKED_BYTES
+    by_folder: bool = False
+    """Whether only its folder tells it from the others in its archive."""
 
     @property
     def suffix(self) -> str:
@@ -65,6 +67,10 @@ def find_files(source: str | Path) -> tuple[list[Path], int]:
         cause = "holds no CSV, TSV, Parquet, xlsx, gzip or zip file" if path.is_dir() else None
         raise InputError(f"{source}: {cause or 'no such file or folder'}. Check the path.")
     return sorted(found), skipped
+
+
+def share_one_name(paths: Sequence[PurePath]) -> bool:
+    return len(paths) > 1 and len({path.name for path in paths}) == 1
 
 
 def members_of(path: Path, choose: MemberChoice | None = None) -> Iterator[Member]:
@@ -110,8 +116,8 @@ def most_unpacked(packed: int) -> float:
 
 def _unpack(member: Member, size: int, choose: MemberChoice, depth: int) -> Iterator[Member]:
     if member.suffix == ".gz":
-        opener = partial(_open_gzip, member.open)
-        yield Member(member.label, member.path.with_suffix(""), opener, most_unpacked(size))
+        path, opener = member.path.with_suffix(""), partial(_open_gzip, member.open)
+        yield replace(member, path=path, open=opener, most_bytes=most_unpacked(size))
         return
     if member.suffix != ".zip":
         yield member
@@ -124,9 +130,11 @@ def _unpack(member: Member, size: int, choose: MemberChoice, depth: int) -> Iter
         with reading(member.label):
             archive = zipfile.ZipFile(stream)
             entries = _entries(archive, size, choose)
+        by_folder = share_one_name([PurePath(entry.filename) for entry in entries])
         for entry in entries:
             label = f"{member.label}/{entry.filename}"
-            inner = Member(label, PurePath(entry.filename), partial(_open_entry, archive, entry))
+            opener = partial(_open_entry, archive, entry)
+            inner = Member(label, PurePath(entry.filename), opener, by_folder=by_folder)
             yield from _unpack(inner, entry.compress_size, _choose, depth + 1)
 
 

@@ -31,6 +31,7 @@ def parse_dates(texts: Sequence[str], order: DateOrder | None) -> tuple[np.ndarr
     in_doubt = np.array([bool(part) and _own_order(part) is None for part in parts], dtype=bool)
     if not in_doubt.any():
         return next(iter(readings.values())), None
+    _refuse_half_converted(texts, parts, in_doubt)
     most = max(np.isfinite(days).sum() for days in readings.values())
     fitting = [name for name, days in readings.items() if np.isfinite(days).sum() == most]
     if all(np.array_equal(readings[fitting[0]], readings[name], True) for name in fitting):
@@ -62,7 +63,7 @@ def _own_order(parts: tuple[str, ...]) -> str | None:
         return "mdy"
     if len(parts[0]) == 4:
         return "ymd"
-    return "dmy" if parts[1].isalpha() else None
+    return "dmy" if parts[1].isalpha() and len(parts[2]) == 4 else None
 
 
 def _day_number(parts: tuple[str, ...], order: str) -> float:
@@ -79,6 +80,25 @@ def _day_number(parts: tuple[str, ...], order: str) -> float:
         return date(year, month, int(field["d"])).toordinal() - _EPOCH
     except ValueError:
         return np.nan
+
+
+def _refuse_half_converted(
+    texts: Sequence[str], parts: list[tuple[str, ...]], in_doubt: np.ndarray
+) -> None:
+    """A spreadsheet set to the other order swaps the dates it can, and leaves 13/06 as text."""
+    converted = [part for part in parts if part and len(part[0]) == 4]
+    left = [parts[at][:2] for at in np.flatnonzero(in_doubt)]
+    if not converted or any(int(part[2]) > 12 for part in converted):
+        return
+    if not all(any(n.isdigit() and int(n) > 12 for n in pair) for pair in left):
+        return
+    days = np.array([_day_number(part, "ymd") for part in converted])
+    if len(converted) > 12 or not _runs_day_by_day(days):
+        raise InputError(
+            f"dates up to the 12th are written like '{'-'.join(converted[-1])}' and later ones "
+            f"like '{texts[int(in_doubt.argmax())]}', so a spreadsheet has swapped the days and "
+            "months of the former. Use the file as it was exported."
+        )
 
 
 def _runs_day_by_day(days: np.ndarray) -> bool:

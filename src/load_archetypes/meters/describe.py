@@ -11,6 +11,7 @@ REPAIRS = {
     "conflicting_intervals": "intervals with conflicting readings (kept: {conflicts_kept})",
     "off_grid_rows": "readings off the grid dropped",
     "stray_rows": "readings with stray dates dropped",
+    "placeholder_rows": "values such as -9999 taken as missing",
     "rows_without_time": "readings dropped that have no date, or a time the clock skipped",
     "rows_without_meter": "rows without a meter dropped",
     "rows_in_other_units": "rows in other units left out",

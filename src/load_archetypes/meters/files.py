@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from load_archetypes.errors import InputError
-from load_archetypes.meters import nem12, vocabulary, zones
+from load_archetypes.meters import labels, nem12, vocabulary, zones
 from load_archetypes.meters.containers import (
     PARQUET,
     WORKBOOKS,
@@ -18,6 +18,7 @@ from load_archetypes.meters.containers import (
     find_files,
     members_of,
     reading,
+    share_one_name,
 )
 from load_archetypes.meters.layouts import LAYOUTS, TableReader
 from load_archetypes.meters.parameters import ReadingOptions
@@ -39,6 +40,7 @@ class FileSource(Source):
     ) -> None:
         self.path, self.options, self._members = path, options or ReadingOptions(), members
         self._layouts: dict[str, str] = {}
+        self._clocks: set[str | None] = set()
         self._counts: Counter[str] = Counter()
 
     @property
@@ -48,12 +50,13 @@ class FileSource(Source):
     @property
     def meaning(self) -> Meaning:
         options, is_nem12 = self.options, NEM12 in self._layouts
-        market_clock = nem12.market_clock(options.timezone) if is_nem12 else None
+        clock = next(iter(self._clocks), None)
+        clock = nem12.market_clock(options.timezone) if is_nem12 else clock
         return Meaning(
             unit=options.unit,
             stamp=options.stamp,
             timezone=options.timezone,
-            stamp_timezone=options.stamp_timezone or market_clock,
+            stamp_timezone=options.stamp_timezone or clock,
             window=(
                 pd.Timestamp(options.start) if options.start else None,
                 pd.Timestamp(options.end) + pd.Timedelta(days=1) if options.end else None,
@@ -88,12 +91,15 @@ class FileSource(Source):
             zones.zone_name(zone)  # a misspelling is refused before a long read
         files, skipped = find_files(self.path)
         self._layouts, self._counts = {}, Counter(files=0, files_skipped=skipped)
-        by_folder = len(files) > 1 and len({path.name for path in files}) == 1
+        self._clocks = set()
+        by_folder = share_one_name(files)
         for path in files:
             for member in members_of(path, self._members):
                 self._counts["files"] += 1
                 with reading(member.label):
-                    yield from self._read(member, _meter_id(member.path, by_folder))
+                    yield from self._read(
+                        member, _meter_id(member.path, by_folder or member.by_folder)
+                    )
                     if NEM12 in self._layouts and len(self._layouts) > 1:
                         raise InputError(
                             "NEM12 files and other tables keep different clocks, and cannot be "
@@ -121,6 +127,12 @@ class FileSource(Source):
                 continue
             has_readings = True
             self._layouts.setdefault(LAYOUTS[reader.roles.layout], reader.describe_columns())
+            self._clocks.add(options.stamp_timezone or labels.clock_of(table, reader.roles))
+            if len(self._clocks) > 1:
+                raise InputError(
+                    "some tables say that their stamps are in UTC and others do not. Give "
+                    "--stamp-timezone UTC if all are, or else read them apart."
+                )
             yield from reader.chunks()
         if not has_readings:
             raise refusals[0] if refusals else InputError("it is empty.")

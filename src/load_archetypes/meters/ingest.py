@@ -140,9 +140,8 @@ def _merge_meaning(meaning: Meaning, spill: Spill) -> Meaning:
         raise InputError("some readings are energy and some power. Choose rows with --where.")
     if meaning.cumulative and any(unit and units.is_power(unit) for unit in found):
         raise InputError("a cumulative register counts kWh or Wh, not power. Check --unit.")
-    return replace(
-        meaning, stamp=next(iter(conventions), None), timezone=meaning.timezone or spill.zone
-    )
+    timezone = meaning.timezone or (None if zones.is_utc(spill.zone) else spill.zone)
+    return replace(meaning, stamp=next(iter(conventions), None), timezone=timezone)
 
 
 def _window_minutes(meaning: Meaning, clock: Clock) -> tuple[float, float]:

@@ -5,12 +5,18 @@ import re
 from load_archetypes.errors import InputError
 from load_archetypes.meters import units, vocabulary
 from load_archetypes.meters.columns import Roles
-from load_archetypes.meters.parameters import UNITS, Unit
+from load_archetypes.meters.parameters import Unit
 from load_archetypes.meters.tables import Table
 
 _UNIT_LABEL = r"(units?|uom|unit of measure|unit[eéà]|unidad|einheit|eenheid)"
 _UNIT_IN_TITLE = re.compile(rf"\b{_UNIT_LABEL}\W+(?P<a>k?wh?)\b|(\bin |[(\[])(?P<b>k?wh)\b", re.I)
-_UNIT_SUFFIX = re.compile(r"\s*[(\[]\s*(k?wh?|mwh?)\s*[)\]]$|[ _](k?wh|kw|w)$", re.IGNORECASE)
+_POWER_IN_TITLE = re.compile(r"\D*(\bin |[(\[])(kw|w)\b\D*", re.IGNORECASE)
+_UNIT_AFFIX = re.compile(
+    r"\s*[(\[]\s*(k?wh?|mwh?)\s*[)\]]$|[ _](k?wh|kw|w)$|^(k?wh|kw)[ _]", re.IGNORECASE
+)
+_SPEAKS_OF_ALL_TIMES = re.compile(r"times\b|stamps?\b|zone|\btz\b|\bin (utc|gmt)", re.IGNORECASE)
+_MAYBE_LOCAL = re.compile(r"\b(local|bst|london|dublin|lisbon|summer|dst)\b|(utc|gmt) \d")
+_ZONE_LABEL = re.compile(r"time.?zone|^tz$|offset", re.IGNORECASE)
 
 
 def title_value(table: Table, label: str) -> str | None:
@@ -25,9 +31,31 @@ def title_value(table: Table, label: str) -> str | None:
     return None
 
 
+def clock_of(table: Table, roles: Roles) -> str | None:
+    """The clock of the stamps, if their header, a title row or a column of zones says UTC."""
+    titles = (" ".join(row) for row in table.preamble)
+    labels = [table.header[at] for at in roles.times]
+    labels += [table.unit_row[at] for at in roles.times if at < len(table.unit_row)]
+    labels += [title for title in titles if _SPEAKS_OF_ALL_TIMES.search(title)]
+    for label in labels:
+        words = " ".join(vocabulary.words_of(label))
+        if re.search(r"\b(utc|gmt)\b|utc$", words) and not _MAYBE_LOCAL.search(words):
+            return "UTC"
+    for at, name in enumerate(table.header[:40]):
+        if _ZONE_LABEL.search(name) and (cells := set(map(str.lower, table.sample(at)))):
+            if cells <= {"utc", "z"}:
+                return "UTC"
+            if all(re.fullmatch(r"gmt|\+?00?(:?00)?", cell) for cell in cells):
+                raise InputError(
+                    f"the column '{name}' puts the first stamps in UTC. Give --stamp-timezone UTC "
+                    "if all are, or else --stamp-timezone with the households' zone."
+                )
+    return None
+
+
 def meter_of_column(name: str) -> str:
     """A wide table's header without its unit."""
-    return _UNIT_SUFFIX.sub("", name)
+    return _UNIT_AFFIX.sub("", name)
 
 
 def find_unit_column(table: Table, roles: Roles) -> int | None:
@@ -41,12 +69,13 @@ def find_unit_column(table: Table, roles: Roles) -> int | None:
     return None
 
 
-def unit_of_column(table: Table, layout: str, column: int, option: Unit | None) -> Unit | None:
+def unit_of_column(table: Table, roles: Roles, column: int, option: Unit | None) -> Unit | None:
     """The unit that the header or a title row gives, checked against the option."""
     name = table.header[column]
-    if layout == "wide":
-        suffix = _UNIT_SUFFIX.search(name)
-        word = units.unit_word(suffix[0]) if suffix else None
+    if roles.layout == "wide":
+        affix = _UNIT_AFFIX.search(name)
+        name = name if affix else table.header[roles.times[0]]
+        word = units.unit_word(affix[0] if affix else name)
     else:
         word = units.unit_word(name)
     if word is None and column < len(table.unit_row):
@@ -59,7 +88,7 @@ def unit_of_column(table: Table, layout: str, column: int, option: Unit | None) 
 
 
 def checked_unit(word: str, option: Unit | None, where: str) -> Unit:
-    unit = UNITS.get(word.lower())
+    unit = units.unit_of_cell(word)
     if unit is None:
         raise InputError(
             f"{where} is in {word}, and readings must be in kWh, Wh, kW or W. Name another column "
@@ -81,4 +110,7 @@ def _unit_in_titles(table: Table) -> str | None:
         return labelled
     matches = [_UNIT_IN_TITLE.search(cell) for row in table.preamble for cell in row]
     found = {(match["a"] or match["b"]).lower() for match in matches if match}
+    # Beside a number, kW is the size of the connection or of the panels.
+    powers = (_POWER_IN_TITLE.fullmatch(" ".join(row)) for row in table.preamble)
+    found |= {match[2].lower() for match in powers if match and "contract" not in match[0].lower()}
     return found.pop() if len(found) == 1 else None

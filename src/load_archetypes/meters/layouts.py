@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from load_archetypes.errors import InputError
-from load_archetypes.meters import labels, units
+from load_archetypes.meters import labels, screening, units
 from load_archetypes.meters.columns import find_column, find_roles
 from load_archetypes.meters.joining import join_stamps, slot_stamps
 from load_archetypes.meters.numbers import NumberReader
@@ -48,7 +49,8 @@ class TableReader:
             table, options, {at for at in self._others if at is not None}, bool(titled)
         )
         self.unit_column = labels.find_unit_column(table, self.roles)
-        self.numbers = NumberReader(options.decimal, table.separator)
+        is_small = (options.unit or self._header_unit(self.roles.values[0])) in ("Wh", "W")
+        self.numbers = NumberReader(options.decimal, table.separator, may_be_thousands=is_small)
 
     def chunks(self) -> Iterator[LongChunk | WideChunk]:
         yield from self._wide_chunks() if self.roles.layout == "wide" else self._long_chunks()
@@ -81,7 +83,9 @@ class TableReader:
             )
         header = self.table.header
         for times, meters, columns in self.table.wide_batches(self.roles.times, self.roles.values):
-            keep = self._is_data(times[0])
+            keep = self._is_data(
+                dict(zip([*self.roles.times, *meters], times + columns, strict=True))
+            )
             if not keep.all():
                 times, columns = ([c.filter(keep) for c in part] for part in (times, columns))
             values, stamps = self._matrix(columns), join_stamps(times)
@@ -99,23 +103,33 @@ class TableReader:
             unit or self.options.unit or self.unit_column is not None
         ):
             labels.refuse_power_without_unit(self.table.header[roles.values[0]])
-        self._refuse_mixed_channels()
+        if not (self._others or self.options.conflicts):
+            screening.refuse_mixed_channels(self.table, roles, self.unit_column)
+        watched = [
+            at for at in screening.channel_columns(self.table, roles) if at not in self.where
+        ]
         extra = [at for at in (*self._others, roles.meter, self.unit_column) if at is not None]
-        columns = list(dict.fromkeys([*roles.times, *roles.values, *extra]))
+        columns = list(dict.fromkeys([*roles.times, *roles.values, *extra, *watched]))
         for arrays in self.table.batches(columns):
             batch: dict = dict(zip(columns, arrays, strict=True))
-            rows = self._is_data(batch[roles.times[0]], batch.get(roles.meter))
+            rows = self._is_data(batch)
             exported = rows_passing(self.export_where, batch) & bool(self.export_where)
             sides = {
                 False: rows & ~exported & rows_passing(self.where, batch),
                 True: rows & exported,
             }
+            for at in watched:
+                screening.refuse_export_rows(self.table.header[at], batch[at], sides[False])
             for export, side in sides.items():
                 for word, in_unit in split_by(batch.get(self.unit_column), side):
                     if word and not units.unit_of_cell(word):
                         self.counts["rows_in_other_units"] += int(in_unit.sum())
                         continue
                     own = labels.checked_unit(word, self.options.unit, "a row") if word else unit
+                    if own != unit and units.unit_word(self.table.header[roles.values[0]]):
+                        raise InputError(
+                            f"the header says {unit}, but a row says {own}. Correct one of them."
+                        )
                     for channel, part in split_by(batch.get(self.channel), in_unit):
                         chosen = (
                             batch if part.all() else {k: c.filter(part) for k, c in batch.items()}
@@ -146,6 +160,11 @@ class TableReader:
             return pa.DictionaryArray.from_arrays(
                 np.zeros(values.shape[1], np.int32), [self.meter_id]
             )
+        if pa.types.is_float64(column.type):  # pandas does this to whole ids once one is missing
+            with suppress(pa.ArrowInvalid):
+                column = (
+                    column.cast(pa.int64()) if (pc.max(column).as_py() or 0) < 2**53 else column
+                )
         column = pc.dictionary_encode(column)
         written = column.dictionary.cast(pa.string())
         if (
@@ -174,38 +193,19 @@ class TableReader:
             return self.numbers(joined).reshape(len(columns), len(columns[0]))
         return np.stack([self.numbers(column) for column in columns])
 
-    def _is_data(self, times: pa.Array, meters: pa.Array | None = None) -> np.ndarray:
+    def _is_data(self, batch: dict) -> np.ndarray:
         """Not a row of totals, nor the header again, as in files that were joined end to end."""
+        times, meters = batch[self.roles.times[0]], batch.get(self.roles.meter)
         title = self.table.header[self.roles.times[0]]
         keep = ~rows_matching(times, f"{_TOTALS}|{re.escape(title)}" if title else _TOTALS)
+        if title and not keep.all():
+            screening.refuse_other_header(self.table, batch, rows_matching(times, re.escape(title)))
         if meters is not None and (totals := rows_matching(meters, _TOTALS)).any():
             keep &= ~(totals & rows_matching(times, ""))
         return keep
 
-    def _refuse_mixed_channels(self) -> None:
-        """Name the column that tells apart rows for one meter and time, if the first rows do."""
-        if self._others or self.options.conflicts:
-            return
-        table, roles = self.table, self.roles
-        keys = [at for at in (roles.meter, self.unit_column, *roles.times) if at is not None]
-        rows = list(zip(*map(table.sample, keys), strict=False))
-        if len(set(rows)) > 0.7 * len(rows):
-            return
-        for at in sorted(set(range(len(table.header))) - {*keys, *roles.values}):
-            cells = table.sample(at)
-            if not table.is_numeric(at) and len(set(zip(rows, cells, strict=False))) > 0.9 * len(
-                rows
-            ):
-                name, found = table.header[at], list(dict.fromkeys(cells))
-                raise InputError(
-                    f"several rows share a meter and time, and differ in '{name}': "
-                    f"{', '.join(found[:6])} in the first rows. Choose all rows of import with "
-                    f"--where '{name}=VALUE' (repeat it, or write * for any text), "
-                    f"or give --meter-column '{name}' if these are meters."
-                )
-
     def _header_unit(self, column: int) -> Unit | None:
-        return labels.unit_of_column(self.table, self.roles.layout, column, self.options.unit)
+        return labels.unit_of_column(self.table, self.roles, column, self.options.unit)
 
     def _optional(self, name: str | None, option: str) -> int | None:
         return None if name is None else find_column(self.table, name, option)

@@ -12,7 +12,6 @@ BLANKS = ("", "null", "nan", "na", "n/a", "#n/a", "none", "-", "--", "?", "\\n",
 _NUMBER = re.compile(r"[-+\u2212]?(\d[\d\s.,'\u2019]*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _ERROR_CELL = r"^#\D*0?!?$"
 _ACCOUNTANTS_MINUS = r"^\(([\d.,]+)\)$|^([\d.,]+)-$"
-_SENTINELS = (-999.0, -9999.0, -99999.0)
 _OTHER = {".": ",", ",": "."}
 
 
@@ -27,11 +26,13 @@ def is_blank(text: str) -> bool:
 class NumberReader:
     """Reads one file's numbers; the first that show the decimal mark settle it for the rest."""
 
-    def __init__(self, decimal: str | None = None, separator: str = ",") -> None:
+    def __init__(
+        self, decimal: str | None = None, separator: str = ",", may_be_thousands: bool = False
+    ) -> None:
         self.decimal = decimal
         self.words = 0
         """How many cells held a word that is no usual spelling of 'missing'."""
-        self._separator = separator
+        self._separator, self._may_be_thousands = separator, may_be_thousands
 
     def __call__(self, column: pa.Array | pa.ChunkedArray) -> np.ndarray:
         """Floats, NaN where missing. Each distinct text is parsed once."""
@@ -53,9 +54,6 @@ class NumberReader:
             unread &= ~plain
         if unread.any():
             values[unread] = self._read(written.filter(unread), uses[unread])
-        is_sentinel = np.isin(values, _SENTINELS)
-        if is_sentinel.any() and not (values[~is_sentinel] < 0).any():
-            values = np.where(is_sentinel, np.nan, values)
         return values.take(rows)
 
     def _read(self, written: pa.Array, uses: np.ndarray) -> np.ndarray:
@@ -99,7 +97,8 @@ class NumberReader:
             return _OTHER[mark]  # whole numbers that gain a mark at a thousand
         if mark == "." and self._separator == ",":
             return mark
-        if self._separator != mark and not _matches(texts, r"^[-+]?\d{2,}$").any():
+        may_be_thousands = self._may_be_thousands or _matches(texts, r"^[-+]?\d{2,}$").any()
+        if self._separator != mark and not may_be_thousands:
             return mark
         raise InputError(
             f"in '{example}' the '{mark}' could mark decimals or thousands. Name the decimal "

@@ -93,7 +93,7 @@ class Source(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class ArraySource(Source):
-    """Readings in memory: `kwh[meters, intervals]` and each interval's start."""
+    """Readings in memory: `kwh[meters, intervals]` and each interval's local start."""
 
     meter_ids: Sequence[str]
     starts: pd.DatetimeIndex
@@ -108,7 +108,12 @@ class ArraySource(Source):
     @property
     def meaning(self) -> Meaning:
         return Meaning(
-            "kWh", "start", hemisphere=self.hemisphere, simulated=self.simulated, cumulative=False
+            "kWh",
+            "start",
+            "UTC" if str(self.starts.tz) == "UTC" else None,
+            hemisphere=self.hemisphere,
+            simulated=self.simulated,
+            cumulative=False,
         )
 
     def chunks(self) -> Iterator[WideChunk]:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from load_archetypes.errors import InputError
 from load_archetypes.meters.dates import looks_like_date, parse_dates
-from load_archetypes.meters.parameters import DateOrder
+from load_archetypes.meters.parameters import Convention, DateOrder
 
 DAY = 1440
 PERIOD_MARK = " #"
@@ -29,6 +29,7 @@ _CLOCK = re.compile(
     r" ?(?:(?P<sign>[-+\u2013]) ?(?P<hours>\d{1,2}):?(?P<minutes>\d\d)?(?::00)?)?"
 )
 _ZONE_OFFSETS = {"z": 0, "utc": 0, "gmt": 0, "bst": 60, "cet": 60, "cest": 120}
+_ZONE_OFFSETS |= {"eet": 120, "eest": 180, "aest": 600, "aedt": 660, "nzst": 720, "nzdt": 780}
 _SPREADSHEET_EPOCH_DAYS = 25569
 
 
@@ -47,7 +48,9 @@ class ParsedStamps:
     date_order: str | None
 
 
-def parse_stamps(texts: pa.Array, order: DateOrder | None) -> ParsedStamps:
+def parse_stamps(
+    texts: pa.Array, order: DateOrder | None, stated: Convention | None
+) -> ParsedStamps:
     """Each distinct date and each distinct time of day is read once; seconds are rounded away."""
     dates, clocks = (pc.dictionary_encode(part) for part in _date_and_clock(texts))
     date_texts = dates.dictionary.to_pylist()
@@ -56,8 +59,11 @@ def parse_stamps(texts: pa.Array, order: DateOrder | None) -> ParsedStamps:
     date_minutes = np.where(np.isfinite(days), days * DAY, date_minutes)
     of_day, offsets, periods, marks = _parse_clocks(clocks.dictionary.to_pylist())
     date_of, clock_of = dates.indices.to_numpy(), clocks.indices.to_numpy()
+    minutes = date_minutes[date_of] + of_day[clock_of]
+    if marks is None and stated != "start" and (ends := _as_ends(minutes)) is not None:
+        minutes, marks = ends, "end"
     return ParsedStamps(
-        minutes=np.floor(date_minutes[date_of] + of_day[clock_of] + 0.5),
+        minutes=np.floor(minutes + 0.5),
         offsets=np.fmin(offsets[clock_of], date_offsets[date_of]),
         periods=periods[clock_of],
         marks=marks,
@@ -82,6 +88,22 @@ def _date_and_clock(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
         texts = pc.replace_substring_regex(pc.utf8_trim(texts, " '"), pattern, replacement)
     parts = pc.extract_regex(texts, _DATE_THEN_CLOCK)
     return parts.field("date"), parts.field("clock")
+
+
+def _as_ends(minutes: np.ndarray) -> np.ndarray | None:
+    """The instants meant, if stamps (in the order of the file) close intervals by another name.
+
+    00:29 and 00:29:59 stand for 00:30, and a day's 00:00 that follows its 23:30 for 24:00.
+    """
+    seconds_short = np.round(-minutes[np.isfinite(minutes)] % 5 * 60, 3)
+    if seconds_short.size >= 12 and np.isin(seconds_short, (1, 60)).mean() > 0.9:
+        return np.ceil(minutes) + np.where(minutes % 5 == 4, 1, 0)
+    is_midnight = minutes % DAY == 0
+    moves = np.diff(minutes, prepend=np.nan)
+    wraps = (moves[is_midnight] > -DAY) & (moves[is_midnight] <= 60 - DAY)
+    if wraps.size and wraps.mean() > 0.8 and np.mean(moves > 0) > 0.8:
+        return minutes + DAY * is_midnight
+    return None
 
 
 def _as_number(text: str) -> tuple[float, float]:

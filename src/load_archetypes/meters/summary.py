@@ -92,6 +92,7 @@ def how_read(
         "conflicting_intervals": "conflicts",
         "off_grid_rows": "off_grid",
         "stray_rows": "strays",
+        "placeholder_rows": "placeholders",
         "filled_intervals": "filled",
     }
     return facts | clock.facts | {name: int(meters[of].sum()) for name, of in counts.items()}

@@ -17,6 +17,8 @@ REGISTER = "a cumulative register, not readings an interval"
 TOO_COARSE = "readings more than an hour apart"
 IRREGULAR = "readings at irregular times"
 
+_NINES = (999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999, 9999999)
+_PLACEHOLDERS = np.array([-n for n in _NINES] + [n for n in _NINES if n >= 9999], np.float32)
 _HELD_STEP_MINUTES = 720
 """A meter has changed its step, rather than lost readings, once it holds another this long."""
 
@@ -45,6 +47,7 @@ class Tally:
     conflicts: int = 0
     off_grid: int = 0
     strays: int = 0
+    placeholders: int = 0
     reason: str = ""
 
 
@@ -70,6 +73,7 @@ def tidy_meter(channels: dict[Channel, list[Rows]], rules: Rules) -> tuple[Serie
 
 def _tidy_channel(parts: list[Rows], export: bool, rules: Rules, tally: Tally) -> Series | None:
     values = np.concatenate([part.values for part in parts], dtype=np.float64)
+    tally.placeholders += _blank_placeholders(values)
     scales = [units.per_kilo(part.unit or rules.unit) for part in parts]
     is_one_scale = len(set(scales)) == 1
     values *= scales[0] if is_one_scale else np.repeat(scales, [p.values.size for p in parts])
@@ -121,6 +125,18 @@ def _tidy_channel(parts: list[Rows], export: bool, rules: Rules, tally: Tally) -
             first = _first_listed(all_times[~usable], series, at_end, rules.window[0], first)
         tally.first_start = first if tally.first_start is None else min(first, tally.first_start)
     return series
+
+
+def _blank_placeholders(values: np.ndarray) -> int:
+    """Make the likes of -9999 missing, in place, unless real readings come within a tenth."""
+    if not np.fmax.reduce(np.abs(values)) >= _NINES[0]:
+        return 0
+    with np.errstate(over="ignore"):
+        found = np.isin(values.astype(np.float32), _PLACEHOLDERS)
+    others = values[~found & np.isfinite(values)]
+    found &= (values < 10 * others.min(initial=0)) | (values > 10 * others.max(initial=0))
+    values[found] = np.nan
+    return int(found.sum())
 
 
 def _first_listed(blanks: np.ndarray, series: Series, at_end: bool, low: float, first: int) -> int:

@@ -1,30 +1,46 @@
 """Units of readings: found in headers, and converted to kWh an interval."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 
 from load_archetypes.meters.parameters import UNITS, Unit
 
-_WORD = re.compile(r"(?<![^\W\d_])(k?wh?|mwh?|k?va(?:rh?|h)?|m³)(?![^\W\d_])")
+_WORD = re.compile(r"(?<![^\W\d_])(k?wh?|mwh?|k?va(?:rh?|h)?|m³|[mg]j|amps|therms)(?![^\W\d_])")
+_SPELLINGS = (
+    (re.compile(r"kilo[ _-]?(?=watt)"), " k"),
+    (re.compile(r"mega[ _-]?(?=watt)"), " m"),
+    (re.compile(r"(?<![a-z])([km]?)watts?[ _-]?(hours?|hrs?|h)(?![a-z])"), r"\1wh"),
+    (re.compile(r"(?<![a-z])([km]?)watts?(?![a-z])"), r"\1w"),
+    (re.compile(r"kwh ?/ ?h(?![a-z])"), "kw"),
+    (re.compile(r"kw\W?h(?![a-z])|kwh"), " kwh "),
+    (re.compile(r"(?<=[a-z]{3})kw(?![a-z])"), " kw"),
+    (re.compile(r"(?<!\w)m3\b"), "m³"),
+)
 _FLOAT32_NOISE = 2.5e-7
 
 
 def unit_word(text: str) -> str | None:
     """The unit that a header or a cell names, in lower case; it may be one we do not read."""
-    spaced = re.sub(r"(?<=[a-z])(?=K[Ww]|kW|Wh$)(?<!k)", " ", text).lower()
-    if re.search(r"(?<![a-z])kw\W?h(?![a-z])|kwh", spaced):
-        return "kwh"
-    match = _WORD.search(re.sub(r"(?<=\W)m3\b", "m³", spaced))
-    return match[1] if match else ("w" if re.search(r"\bwatts?\b(?!.?h)", spaced) else None)
+    words = _WORD.findall(_in_symbols(text))
+    return "kwh" if "kwh" in words and words[0] != "kw" else next(iter(words), None)
 
 
 def unit_of_cell(text: str) -> Unit | None:
-    return UNITS.get(text.strip().lower())
+    return UNITS.get(_in_symbols(text))
 
 
 def is_unit(text: str) -> bool:
-    return bool(_WORD.fullmatch(text.strip().lower().replace("m3", "m³")))
+    return bool(_WORD.fullmatch(_in_symbols(text)))
+
+
+@lru_cache(maxsize=1024)
+def _in_symbols(text: str) -> str:
+    text = re.sub(r"(?<=[a-z]{2})(?=K[Ww]|kW|Wh?$|Watt)", " ", text).lower()
+    for spelling, symbol in _SPELLINGS:
+        text = spelling.sub(symbol, text)
+    return text.strip()
 
 
 def is_power(unit: Unit) -> bool:

@@ -16,11 +16,20 @@ _ENERGY = _words(
     "import imported net electricity active meter register cumulative"
 )
 _POWER = _words("power demand")
+_POWER_ABROAD = re.compile(r"leistung|puissance|poten[czt]|vermogen|\b(effekt|moc|teho)\b")
+_IMPORT = re.compile(r"import|consum|offtake|deliver|afname|bezug", re.IGNORECASE)
+_EXPORT = re.compile(
+    r"\b(export|inject|generat(ion|ed)|produc(tion|ed)|feed ?in|received|vertid|immess)"
+    r"|einspeis|teruglever"
+)
+_CHANNEL = _words("direction flow channel register type kind category stream suffix measure")
+_BESIDE_THEM = _ENERGY | _UNITS | _words("0 air meters homes c deg degc")
 _OTHER_QUANTITIES = _words(
     "export exported generation production solar pv cost price tariff rate temperature temp "
     "voltage current reactive kvarh kvar gas quality flag status imputed estimated total sum "
-    "year month day weekday week hour minute index row unnamed 0 duration "
-    "remark remarks note notes comment comments description holiday season"
+    "year month day weekday week hour minute index row unnamed duration "
+    "remark remarks note notes comment comments description holiday season "
+    "outdoor outside ambient humidity irradiance aggregate all"
 )
 # In order of preference: a supply point outlives its meters.
 _METER_NAMES = (
@@ -65,13 +74,28 @@ def looks_like_id(name: str) -> bool:
 
 
 def names_power(name: str) -> bool:
-    return bool(_POWER.intersection(words_of(name)))
+    words = words_of(name)
+    return bool(_POWER.intersection(words) or _POWER_ABROAD.search(" ".join(words)))
+
+
+def names_export(text: str) -> bool:
+    """Of a header or a cell: energy that a home gives, not takes."""
+    return bool(_EXPORT.search(" ".join(words_of(text))))
+
+
+def names_phase(name: str) -> bool:
+    return bool(re.fullmatch(r"l[123]|(ph|f)ase.?[123abc]", name, re.IGNORECASE))
+
+
+def may_name_channel(name: str, cells: list[str]) -> bool:
+    """Whether a column may tell import from export, by its header or its first cells."""
+    return bool(_CHANNEL.intersection(words_of(name))) or any(map(_IMPORT.search, set(cells)))
 
 
 def names_other_quantity(name: str) -> bool:
     """Such as export, cost or a total: a column of numbers that is not a meter."""
     words = set(words_of(name))
-    return bool(words & _OTHER_QUANTITIES - {"0"}) and words <= _OTHER_QUANTITIES | _ENERGY | _UNITS
+    return bool(words & _OTHER_QUANTITIES) and not words - _OTHER_QUANTITIES - _BESIDE_THEM
 
 
 def names_time(name: str) -> bool:

@@ -31,6 +31,11 @@ def zone_name(name: str | None) -> str | None:
     return known[key]
 
 
+def is_utc(zone: str | None) -> bool:
+    """UTC is where databases keep stamps, and hardly ever where households live."""
+    return bool(re.fullmatch(r"(etc/)?(utc|gmt|z|zulu|uct|\+00:?00)", (zone or "").lower()))
+
+
 def fixed_zone(offset_minutes: int) -> str:
     hours, minutes = divmod(abs(offset_minutes), 60)
     sign = "+" if offset_minutes > 0 else "-"

@@ -114,6 +114,11 @@ def test_other_encodings_are_asked_for_and_read(read_text, read, tmp_path, encod
         read(tmp_path / "readings.csv")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+def test_a_byte_order_mark_under_a_named_encoding(read_text, encoding):
+    assert_read_right(read_text(["\ufeffReadings,1,2", *PLAIN], encoding=encoding))
+
+
 def test_a_single_day_is_ambiguous_until_told(read_text):
     day = lines("%d/%m/%Y %H:%M")[:25]
     with pytest.raises(InputError, match=r"'01/02/2024'.*--date-order"):

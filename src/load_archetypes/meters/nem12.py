@@ -88,7 +88,7 @@ def _channels(member: Member, encoding: str | None) -> Iterator[_Channel]:
             for row in rows:
                 size += sum(map(len, row)) + len(row)
                 refuse_unpacked_size(size, member.most_bytes)
-                record = row[0].strip() if row else ""
+                record = row[0].strip("\ufeff ") if row else ""
                 if record in ("100", "900"):
                     awaits_end = record == "100"
                     if awaits_end and row[1].upper() != "NEM12":

@@ -40,8 +40,7 @@ class NoReadingsError(InputError):
 
 
 def open_text(member: Member, encoding: str | None) -> IO[str]:
-    name = "utf-8-sig" if codecs.lookup(encoding or "utf-8").name == "utf-8" else encoding
-    return io.TextIOWrapper(member.open(), name, newline="")
+    return io.TextIOWrapper(member.open(), encoding or "utf-8-sig", newline="")
 
 
 def not_text(encoding: str | None) -> InputError:
@@ -61,7 +60,7 @@ def read_head(member: Member, encoding: str | None) -> list[str]:
                     raise not_text(encoding)
                 if len(line) == limits.MAX_LINE_BYTES:
                     raise InputError(_LONG_LINE)
-                lines.append(line)
+                lines.append(line if lines else line.removeprefix("\ufeff"))
                 size += len(line)
     except UnicodeError:
         raise not_text(encoding) from None
@@ -118,7 +117,7 @@ class TextTable:
             blocks = iter(lambda: list(islice(pieces, BLOCK_BYTES // PIECE_BYTES)), [])
             tables = in_threads(_encoded, blocks, ahead=1)
         else:
-            tables = in_threads(parse, self._pieces(BLOCK_BYTES), ahead=1)
+            tables = in_threads(parse, self._pieces(2 * BLOCK_BYTES), ahead=1)
         for table in filter(len, tables):
             yield [table[str(at)].combine_chunks() for at in columns]
 

@@ -30,7 +30,7 @@ wheel-check: $(INSTALLED)
 	$(BIN)/python .ci/check_wheel.py
 
 bench: $(INSTALLED)
-	$(BIN)/python -m benchmarks.search goiener london simulated
+	$(BIN)/python -m benchmarks.search $(if $(LOAD_ARCHETYPES_TEST_DATA),goiener london) simulated
 	$(BIN)/python -m benchmarks.ingestion
 	$(BIN)/python -m benchmarks.features
 	$(BIN)/python -m benchmarks.stages

@@ -1,5 +1,6 @@
 """Turn a source's stamps into instants: offsets, numbered periods and both clock changes."""
 
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -63,15 +64,15 @@ class Clock:
 
 def settle_clock(stamps: StampCounts, meaning: Meaning) -> Clock:
     """Decide, from all stamps together, the instant of each."""
-    parsed = parse_stamps(stamps.texts, meaning.date_order, meaning.stamp)
+    timezone = zones.zone_name(meaning.timezone or meaning.stamp_timezone)
+    stamp_zone = zones.zone_name(meaning.stamp_timezone) or timezone
+    parsed = parse_stamps(stamps.texts, meaning.date_order, meaning.stamp, stamp_zone)
     _refuse_unreadable(stamps, parsed)
     plausible = (parsed.minutes > _PLAUSIBLE[0]) & (parsed.minutes < _PLAUSIBLE[1])
     wall = np.where(plausible, parsed.minutes, np.nan)
     used = np.isfinite(wall) & (stamps.readings > 0)
     if not used.any():
         raise InputError("no row has both a date and a reading. Check --time-column.")
-    timezone = zones.zone_name(meaning.timezone or meaning.stamp_timezone)
-    stamp_zone = zones.zone_name(meaning.stamp_timezone) or timezone
     facts: dict[str, str | int] = {}
     if parsed.date_order:
         facts["date_order"] = parsed.date_order
@@ -142,6 +143,11 @@ def _refuse_unreadable(stamps: StampCounts, parsed: ParsedStamps) -> None:
     elif stamps.readings[unread].sum() <= 0.05 * stamps.readings.sum():
         return
     text = stamps.texts[int(unread.argmax())].as_py()
+    if name := re.search(r"[\dM] \(?([A-Z]{2,3}T)\)?$", text):
+        raise InputError(
+            f"'{text[:60]}' is no date, or {name[1]} is not a clock of the zone given. Give "
+            "--timezone (or --stamp-timezone) a zone that uses it, as America/New_York does EDT."
+        )
     order = f" with dates in the order {parsed.date_order}" if parsed.date_order else ""
     raise InputError(
         f"'{text[:60]}' cannot be read as a date and time{order}. Correct it, or name the right "

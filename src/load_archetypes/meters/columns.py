@@ -18,6 +18,7 @@ MIDNIGHT = r"[ T]+(0?0:00(:00(\.0+)?)?|12:00(:00)? ?[Aa][Mm])$"
 _CLOCK_IN_LABEL = re.compile(r"(\d{1,2}[:.h]\d\d(?::\d\d)?(?: ?[ap]m)?)|(\d{1,2} ?[ap]m)", re.I)
 _NUMBER_IN_LABEL = re.compile(r"(\D*)(\d{1,4})(\D*)")
 _FEWEST_SLOTS = 23
+_MOST_SLOTS = 300
 _LIKELY_WIDE = 10
 _SURELY_WIDE = 30
 
@@ -31,8 +32,10 @@ class Roles:
     values: list[int]
     meter: int | None = None
     slots: list[str] = field(default_factory=list)
-    """What to append to a day's date to stamp each of its values."""
+    """What to append to a day's date to stamp each value; with no `times`, the whole stamps."""
     marks: Convention | None = None
+    date_columns: int = 1
+    """How many of `times` make the date; the others make the time of day."""
 
 
 def find_column(table: Table, name: str, option: str) -> int:
@@ -55,30 +58,70 @@ def find_roles(table: Table, options: ReadingOptions, taken: set[int], has_id: b
         ranked = sorted((rank, at) for at, rank in ranks.items() if rank is not None)
         meter = ranked[0][1] if ranked else None
     times = [find_column(table, name, "--time-column") for name in options.time_column]
-    times = times or [_find_date(table, options, meter)]
+    if not times and not options.layout and (stamped := _find_stamped(table)):
+        return _transposed(table, stamped, meter, taken)
+    calendar = [] if times else _find_calendar(table)
+    times = times or calendar or [_find_date(table, options, meter)]
+    dates = len(calendar) or 1
     rest = [at for at in named if at != meter and at not in times]
 
-    if len(times) == 1 and _holds_only_days(table, times[0]):
+    if calendar or (len(times) == 1 and _holds_only_days(table, times[0])):
         clock = _find_clock(table, times[0], rest)
         slots = {} if options.layout in ("long", "wide") else _find_slots(table, rest)
         if slots and (clock is None or options.layout == "daily"):
             is_range = len(_CLOCK_IN_LABEL.findall(table.header[next(iter(slots))])) > 1
             marks: Convention | None = "start" if is_range else None
-            return Roles("daily", times, list(slots), meter, list(slots.values()), marks)
+            return Roles("daily", times, list(slots), meter, list(slots.values()), marks, dates)
         if clock is not None:
-            times.append(clock)
-            rest.remove(clock)
+            times += [clock, *_find_minute(table, clock, rest)]
+            rest = [at for at in rest if at not in times]
     if options.layout == "daily":
         raise InputError(f"it has no column for each time of the day. {_listed(table)}")
     if len(times) == 2 and _holds_only_days(table, times[1]):
         times.reverse()
-    marks = None if options.stamp else vocabulary.convention_of(table.header[times[-1]])
+    clock_title = table.header[times[dates:][0] if times[dates:] else times[0]]
+    marks = None if options.stamp else vocabulary.convention_of(clock_title)
 
     if options.value_column:
         value = find_column(table, options.value_column, "--value-column")
-        return Roles("long", times, [value], meter, marks=marks)
+        return Roles("long", times, [value], meter, marks=marks, date_columns=dates)
     layout, values = _find_values(table, rest, times[0], options, meter is not None)
-    return Roles(layout, times, values, meter, marks=marks)
+    return Roles(layout, times, values, meter, marks=marks, date_columns=dates)
+
+
+def _find_stamped(table: Table) -> list[int]:
+    """The columns of a table whose header holds the stamps."""
+    middle = table.header[len(table.header) // 2 :][:12]
+    if sum(date_cells([cell for cell in middle if not cell.isdigit() or len(cell) > 8])) < 10:
+        return []
+    found = np.flatnonzero(date_cells(table.header))
+    # Spreadsheets may put a date before each time of a day's row.
+    if found.size <= _MOST_SLOTS and any(_mostly_dates(table, at) for at in range(found[0])):
+        return []
+    return list(range(found[0], found[-1] + 1))
+
+
+def _transposed(table: Table, stamped: list[int], meter: int | None, taken: set[int]) -> Roles:
+    others = set(range(len(table.header))) - {*stamped, *taken}
+    others = {at for at in others if not vocabulary.names_other_quantity(table.header[at])}
+    if meter is None and len(others) != 1:
+        raise InputError(f"give --meter-column, as each row seems a meter. {_listed(table)}")
+    meter = others.pop() if meter is None else meter
+    return Roles("transposed", [], stamped, meter, [table.header[at] for at in stamped])
+
+
+def _find_calendar(table: Table) -> list[int]:
+    """The columns of year, month and day, if none holds whole dates."""
+    parts = [vocabulary.calendar_part(name) for name in table.header]
+    found = [parts.index(part) for part in ("year", "month", "day") if part in parts]
+    if len(found) < 3 or any(_mostly_dates(table, at) for at in range(len(parts[:40]))):
+        return []
+    return found
+
+
+def _find_minute(table: Table, clock: int, rest: list[int]) -> list[int]:
+    found = [at for at in rest[:40] if vocabulary.calendar_part(table.header[at]) == "minute"]
+    return found[:1] if table.is_numeric(clock) else []
 
 
 def _find_values(

@@ -24,9 +24,13 @@ from load_archetypes.meters.layouts import LAYOUTS, TableReader
 from load_archetypes.meters.parameters import ReadingOptions
 from load_archetypes.meters.source import LongChunk, Meaning, Source, WideChunk
 from load_archetypes.meters.tables import tables_of
-from load_archetypes.meters.text import NoReadingsError, read_head
+from load_archetypes.meters.text import NoReadingsError, NoRowsError, read_head
 
 NEM12 = "AEMO NEM12"
+_LEAVE_OUT = (
+    " If this file holds no readings, choose the others with a quoted glob such as "
+    "'folder/meter_*.csv' (unpack an archive first)."
+)
 
 
 class FileSource(Source):
@@ -93,18 +97,27 @@ class FileSource(Source):
         self._layouts, self._counts = {}, Counter(files=0, files_skipped=skipped)
         self._clocks = set()
         by_folder = share_one_name(files)
+        empty = None
         for path in files:
             for member in members_of(path, self._members):
                 self._counts["files"] += 1
+                meter_id = _meter_id(member.path, by_folder or member.by_folder)
                 with reading(member.label):
-                    yield from self._read(
-                        member, _meter_id(member.path, by_folder or member.by_folder)
-                    )
+                    try:
+                        yield from self._read(member, meter_id)
+                    except NoRowsError as error:
+                        self._counts["files_without_readings"] += 1
+                        empty = empty or f"{member.label}: {error}"
+                    except NoReadingsError as error:
+                        is_one = len(files) == 1 and path.suffix.lower() != ".zip"
+                        raise NoReadingsError(f"{error}{'' if is_one else _LEAVE_OUT}") from None
                     if NEM12 in self._layouts and len(self._layouts) > 1:
                         raise InputError(
                             "NEM12 files and other tables keep different clocks, and cannot be "
                             "read together. Choose one kind with a glob."
                         )
+        if empty and not self._layouts:
+            raise InputError(empty)
 
     def _read(self, member: Member, meter_id: str) -> Iterator[LongChunk | WideChunk]:
         options = self.options
@@ -135,7 +148,7 @@ class FileSource(Source):
                 )
             yield from reader.chunks()
         if not has_readings:
-            raise refusals[0] if refusals else InputError("it is empty.")
+            raise refusals[0] if refusals else NoRowsError("it is empty.")
         self._counts["sheets_skipped"] += len(refusals)
 
 

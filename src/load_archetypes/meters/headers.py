@@ -16,6 +16,7 @@ Row = list[str]
 _SEPARATORS = "\t;|,"
 _FORMULA_TEXT = re.compile(r'="?(.*?)"?')
 _EDGE_COLUMNS = 30
+_DATES_IN_A_HEADER = 20
 
 
 def clean_cell(text: str) -> str:
@@ -88,7 +89,7 @@ def _first_dated_row(rows: list[Row], filled: list[int]) -> int | None:
     flags = iter(date_cells([cell for row in edges for cell in row]))
     dated = [{at for at in range(len(row)) if next(flags)} for row in edges]
     columns = Counter(at for row in dated for at in row)
-    if not columns:
+    if not columns or [len(row) for row in dated if row][-1] >= _DATES_IN_A_HEADER:
         return None
     column, count = columns.most_common(1)[0]
     if 3 * count < len(filled) and count < 10:

@@ -11,12 +11,13 @@ from load_archetypes.meters.selection import distinct_texts
 from load_archetypes.meters.stamps import PERIOD_MARK
 
 
-def join_stamps(times: list[pa.Array]) -> pa.Array:
+def join_stamps(times: list[pa.Array], date_columns: int = 1) -> pa.Array:
     """One column as it is; a date and a time joined, each distinct pair once."""
-    if len(times) == 1:
-        return times[0]
-    days, day_of = _days(times[0])
-    clocks, clock_of = distinct_texts(times[1])
+    dates = _join_parts(times[:date_columns], "-")
+    if len(times) == date_columns:
+        return dates
+    days, day_of = _days(dates)
+    clocks, clock_of = distinct_texts(_join_parts(times[date_columns:], ":"))
     clocks = [re.sub(r"^(\d+)\.0$", r"\1", text) for text in clocks]
     ends = [f"{PERIOD_MARK}{text}" if text.isdigit() else f" {_bare_time(text)}" for text in clocks]
     pairs = pc.dictionary_encode(pa.array(day_of.astype(np.int64) * len(ends) + clock_of))
@@ -32,6 +33,17 @@ def slot_stamps(dates: pa.Array, slots: list[str]) -> pa.Array:
     texts = pc.binary_join_element_wise(days.take(day), pa.array(slots).take(slot), "")
     indices = day_of[:, np.newaxis] * len(slots) + np.arange(len(slots))
     return pa.DictionaryArray.from_arrays(indices.ravel(), texts)
+
+
+def _join_parts(parts: list[pa.Array], mark: str) -> pa.Array:
+    """Year, month and day, or hour and minute, as one text."""
+    if len(parts) == 1:
+        return parts[0]
+    cells = [
+        pa.array([text and text.removesuffix(".0").zfill(2) for text in texts]).take(rows)
+        for texts, rows in map(distinct_texts, parts)
+    ]
+    return pc.binary_join_element_wise(*cells, mark)
 
 
 def _days(column: pa.Array) -> tuple[pa.Array, np.ndarray]:

@@ -77,6 +77,7 @@ def unit_of_column(table: Table, roles: Roles, column: int, option: Unit | None)
         name = name if affix else table.header[roles.times[0]]
         word = units.unit_word(affix[0] if affix else name)
     else:
+        name = name if roles.times or roles.meter is None else table.header[roles.meter]
         word = units.unit_word(name)
     if word is None and column < len(table.unit_row):
         word = units.unit_word(table.unit_row[column])

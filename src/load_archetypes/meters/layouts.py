@@ -26,8 +26,16 @@ from load_archetypes.meters.selection import (
 from load_archetypes.meters.source import LongChunk, WideChunk
 from load_archetypes.meters.tables import Table
 
-LAYOUTS = {"long": "a row a reading", "wide": "a column a meter", "daily": "a row a day"}
-_TOTALS = r"(grand |sub.?)?(totals?|sum|average|mean):?"
+LAYOUTS = {
+    "long": "a row a reading",
+    "wide": "a column a meter",
+    "daily": "a row a day",
+    "transposed": "a row a meter",
+}
+_TOTALS = (
+    r"(grand.?|sub.?)?(totals?|sum|average|mean|aggregate|all)"
+    r"([ _]\(?(all|meters|homes|kwh|energy|load|usage|consumption)\)?)*:?"
+)
 _ROUNDED_ID = r"^\d[.,]\d+[eE]\+\d+$"
 
 
@@ -43,7 +51,7 @@ class TableReader:
         self.export = self._optional(options.export_column, "--export-column")
         self.channel = self._optional(options.channel_column, "--channel-column")
         titled = options.meter_column and labels.title_value(table, re.escape(options.meter_column))
-        self.meter_id = titled or fallback_id
+        self.meter_id, self._is_titled = titled or fallback_id, bool(titled)
         self._others = {*self.where, *self.export_where} | {self.export, self.channel} - {None}
         self.roles = find_roles(
             table, options, {at for at in self._others if at is not None}, bool(titled)
@@ -60,6 +68,7 @@ class TableReader:
         """In words that name no meter."""
         header, roles = self.table.header, self.roles
         parts = ["time " + " + ".join(f"'{header[at] or 'index'}'" for at in roles.times)]
+        parts = parts if roles.times else ["time in the header"]
         if roles.layout == "wide":
             return f"{parts[0]}, meters in the other columns"
         parts.insert(
@@ -68,7 +77,7 @@ class TableReader:
         first, last = header[roles.values[0]], header[roles.values[-1]]
         if roles.layout == "daily":
             parts.append(f"{len(roles.values)} readings a day, '{first}' to '{last}'")
-        else:
+        elif roles.times:
             parts.append(f"value '{first}'")
         if self.export is not None:
             parts.append(f"less '{header[self.export]}'")
@@ -88,7 +97,7 @@ class TableReader:
             )
             if not keep.all():
                 times, columns = ([c.filter(keep) for c in part] for part in (times, columns))
-            values, stamps = self._matrix(columns), join_stamps(times)
+            values, stamps = self._matrix(columns), join_stamps(times, self.roles.date_columns)
             found = [self._header_unit(at) for at in meters]
             for unit in dict.fromkeys(found):
                 rows = [row for row, own in enumerate(found) if own == unit]
@@ -109,6 +118,9 @@ class TableReader:
             at for at in screening.channel_columns(self.table, roles) if at not in self.where
         ]
         extra = [at for at in (*self._others, roles.meter, self.unit_column) if at is not None]
+        is_unnamed = roles.meter is None and not self._is_titled
+        ids = screening.IdWatch(self.table, roles, extra) if is_unnamed else None
+        extra += ids.columns if ids else []
         columns = list(dict.fromkeys([*roles.times, *roles.values, *extra, *watched]))
         for arrays in self.table.batches(columns):
             batch: dict = dict(zip(columns, arrays, strict=True))
@@ -118,6 +130,8 @@ class TableReader:
                 False: rows & ~exported & rows_passing(self.where, batch),
                 True: rows & exported,
             }
+            if ids:
+                ids.add(batch, sides[False])
             for at in watched:
                 screening.refuse_export_rows(self.table.header[at], batch[at], sides[False])
             for export, side in sides.items():
@@ -138,6 +152,8 @@ class TableReader:
                         if self.export is not None:
                             export_unit = self._header_unit(self.export) or own
                             yield self._chunk(chosen, [self.export], export_unit, channel, True)
+        if ids:
+            ids.refuse_several_meters()
 
     def _chunk(
         self, batch: dict, columns: list[int], unit: Unit | None, channel: str, export: bool
@@ -145,11 +161,13 @@ class TableReader:
         times = [batch[at] for at in self.roles.times]
         values = self._matrix([batch[at] for at in columns])
         meters = self._meters(batch.get(self.roles.meter), values)
-        if self.roles.layout == "daily":
-            stamps = slot_stamps(times[0], self.roles.slots)
-            meters = meters.take(np.repeat(np.arange(len(meters)), len(columns)))
+        if times:
+            stamps = join_stamps(times, self.roles.date_columns)
         else:
-            stamps = join_stamps(times)
+            stamps = pa.repeat("", len(meters))
+        if self.roles.slots:
+            stamps = slot_stamps(stamps, self.roles.slots)
+            meters = meters.take(np.repeat(np.arange(len(meters)), len(columns)))
         marks = self.roles.marks
         return LongChunk(
             meters, stamps, values.T.ravel(), unit=unit, stamp=marks, channel=channel, export=export
@@ -195,13 +213,15 @@ class TableReader:
 
     def _is_data(self, batch: dict) -> np.ndarray:
         """Not a row of totals, nor the header again, as in files that were joined end to end."""
-        times, meters = batch[self.roles.times[0]], batch.get(self.roles.meter)
-        title = self.table.header[self.roles.times[0]]
+        lead = self.roles.times[0] if self.roles.times else self.roles.meter or 0
+        times, title = batch[lead], self.table.header[lead]
         keep = ~rows_matching(times, f"{_TOTALS}|{re.escape(title)}" if title else _TOTALS)
         if title and not keep.all():
             screening.refuse_other_header(self.table, batch, rows_matching(times, re.escape(title)))
+        meters = batch.get(self.roles.meter)
         if meters is not None and (totals := rows_matching(meters, _TOTALS)).any():
-            keep &= ~(totals & rows_matching(times, ""))
+            self.counts["rows_of_totals"] += int(totals.sum())
+            keep &= ~totals
         return keep
 
     def _header_unit(self, column: int) -> Unit | None:

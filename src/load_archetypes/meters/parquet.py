@@ -10,7 +10,7 @@ from load_archetypes.errors import InputError
 from load_archetypes.meters.containers import Member
 from load_archetypes.meters.headers import Row
 from load_archetypes.meters.numbers import is_blank, is_number
-from load_archetypes.meters.text import HEAD_LINES, NoReadingsError
+from load_archetypes.meters.text import HEAD_LINES, NoRowsError
 
 BATCH_VALUES = 4_500_000
 _MOST_BATCH_ROWS = 1_000_000
@@ -29,7 +29,7 @@ class ParquetTable:
             self._metadata = file.metadata
             schema = file.schema_arrow
         if not self._metadata.num_rows:
-            raise NoReadingsError("it has no rows.")
+            raise NoRowsError("it has no rows.")
         self._names, self._types = schema.names, schema.types
         self._samples: dict[int, list[str]] = {}
         self.header: Row = ["" if n.startswith("__index_level") else n.strip() for n in self._names]

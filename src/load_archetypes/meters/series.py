@@ -22,10 +22,10 @@ class Series:
         """Whether each of this series' intervals lies within one interval of that grid."""
         return step % self.step == 0 and (self.first - first) % self.step == 0
 
-    def on_grid(self, first: int, step: int, count: int) -> np.ndarray:
+    def on_grid(self, first: int, step: int, count: int, outside: float = np.nan) -> np.ndarray:
         """The kWh of each interval of a grid that it fits; NaN if any part is missing."""
         parts = step // self.step
-        fine = np.full(count * parts, np.nan, np.float32)
+        fine = np.full(count * parts, outside, np.float32)
         offset = (self.first - first) // self.step
         low, high = max(offset, 0), min(offset + self.kwh.size, fine.size)
         if low < high:
@@ -65,9 +65,10 @@ def add_channels(imports: list[Series], exports: list[Series]) -> Series | None:
         return None
     starts = np.arange(first, max(channel.end for channel in imports), step)
     total, has_import = np.zeros(starts.size), np.zeros(starts.size, bool)
-    for index, channel in enumerate(channels):
+    for channel in imports:
         active = (starts + step > channel.first) & (starts < channel.end)
-        kwh = np.where(active, channel.on_grid(first, step, starts.size), 0)
-        total += kwh if index < len(imports) else -kwh
-        has_import |= active & (index < len(imports))
+        total += np.where(active, channel.on_grid(first, step, starts.size), 0)
+        has_import |= active
+    for channel in exports:
+        total -= channel.on_grid(first, step, starts.size, outside=0)
     return Series(first, step, np.where(has_import, total, np.nan).astype(np.float32))

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from load_archetypes.errors import InputError
 from load_archetypes.meters.dates import looks_like_date, parse_dates
 from load_archetypes.meters.parameters import Convention, DateOrder
+from load_archetypes.meters.zones import abbreviations
 
 DAY = 1440
 PERIOD_MARK = " #"
@@ -25,7 +26,7 @@ _DATE_THEN_CLOCK = (
 )
 _CLOCK = re.compile(
     r"(?P<hour>\d{1,2})(?:[:.h](?P<minute>[0-5]\d))?(?:[:.](?P<second>[0-5]\d(?:[.,]\d+)?)?)?"
-    r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?P<zone>[a-z]{1,4})?"
+    r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?:\(?(?P<zone>[a-z]{1,4})\)?)?"
     r" ?(?:(?P<sign>[-+\u2013]) ?(?P<hours>\d{1,2}):?(?P<minutes>\d\d)?(?::00)?)?"
 )
 _ZONE_OFFSETS = {"z": 0, "utc": 0, "gmt": 0, "bst": 60, "cet": 60, "cest": 120}
@@ -49,7 +50,7 @@ class ParsedStamps:
 
 
 def parse_stamps(
-    texts: pa.Array, order: DateOrder | None, stated: Convention | None
+    texts: pa.Array, order: DateOrder | None, stated: Convention | None, zone: str | None
 ) -> ParsedStamps:
     """Each distinct date and each distinct time of day is read once; seconds are rounded away."""
     dates, clocks = (pc.dictionary_encode(part) for part in _date_and_clock(texts))
@@ -57,7 +58,10 @@ def parse_stamps(
     days, found_order = parse_dates(date_texts, order)
     date_minutes, date_offsets = np.array([_as_number(t) for t in date_texts]).reshape(-1, 2).T
     date_minutes = np.where(np.isfinite(days), days * DAY, date_minutes)
-    of_day, offsets, periods, marks = _parse_clocks(clocks.dictionary.to_pylist())
+    clock_texts = clocks.dictionary.to_pylist()
+    has_names = any(text.rstrip(")")[-1:].isalpha() for text in clock_texts)
+    names = _ZONE_OFFSETS | (abbreviations(zone) if zone and has_names else {})
+    of_day, offsets, periods, marks = _parse_clocks(clock_texts, names)
     date_of, clock_of = dates.indices.to_numpy(), clocks.indices.to_numpy()
     minutes = date_minutes[date_of] + of_day[clock_of]
     if marks is None and stated != "start" and (ends := _as_ends(minutes)) is not None:
@@ -79,7 +83,7 @@ def spelt_as_dates(texts: list[str]) -> list[bool]:
 
 def minute_of_day(text: str) -> float:
     """The minute that a time such as '7:30', '7:30 pm' or '07:30-08:00' begins with, or NaN."""
-    return _parse_clock(text.strip().lower())[0]
+    return _parse_clock(text.strip().lower(), None)[0]
 
 
 def _date_and_clock(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
@@ -117,7 +121,8 @@ def _as_number(text: str) -> tuple[float, float]:
     return np.nan, np.nan
 
 
-def _parse_clock(text: str) -> tuple[float, float]:
+def _parse_clock(text: str, names: dict[str, int] | None) -> tuple[float, float]:
+    """The minute and the offset. Without `names`, any name of a zone passes."""
     match = _CLOCK.fullmatch(text)
     if not match or not (match["minute"] or match["half"]):
         return np.nan, np.nan
@@ -126,17 +131,19 @@ def _parse_clock(text: str) -> tuple[float, float]:
         hour = hour % 12 + (12 if match["half"] == "p" else 0)
     second = float((match["second"] or "0").replace(",", "."))
     minute = hour * 60 + int(match["minute"] or 0) + second / 60
-    if minute > DAY or (match["zone"] and match["zone"] not in _ZONE_OFFSETS):
+    if minute > DAY or (names and match["zone"] and match["zone"] not in names):
         return np.nan, np.nan
     if match["sign"]:
         size = int(match["hours"]) * 60 + int(match["minutes"] or 0)
         return minute, size if match["sign"] == "+" else -size
-    return minute, _ZONE_OFFSETS.get(match["zone"], np.nan)
+    return minute, (names or {}).get(match["zone"], np.nan)
 
 
-def _parse_clocks(texts: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray, str | None]:
+def _parse_clocks(
+    texts: list[str], names: dict[str, int]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, str | None]:
     periods = np.array([float(text[1:]) if text[:1] == "#" else np.nan for text in texts])
-    parsed = [(0, np.nan) if text[:1] in "#" else _parse_clock(text) for text in texts]
+    parsed = [(0, np.nan) if text[:1] in "#" else _parse_clock(text, names) for text in texts]
     of_day, offsets = np.array(parsed, dtype=float).reshape(-1, 2).T
 
     numbered = np.isfinite(periods)

@@ -93,6 +93,7 @@ def how_read(
         "off_grid_rows": "off_grid",
         "stray_rows": "strays",
         "placeholder_rows": "placeholders",
+        "absent_export_intervals": "absent_export",
         "filled_intervals": "filled",
     }
     return facts | clock.facts | {name: int(meters[of].sum()) for name, of in counts.items()}

@@ -39,6 +39,10 @@ class NoReadingsError(InputError):
     """The table is empty, or is not one of readings."""
 
 
+class NoRowsError(NoReadingsError):
+    """The table is only a header."""
+
+
 def open_text(member: Member, encoding: str | None) -> IO[str]:
     return io.TextIOWrapper(member.open(), encoding or "utf-8-sig", newline="")
 
@@ -88,7 +92,7 @@ class TextTable:
         header, first = find_header(rows, dated)
         self._rows = [row for row in rows[first:] if any(row)]
         if not self._rows:
-            raise NoReadingsError("it has no rows of readings under its first line.")
+            raise NoRowsError("it has no rows of readings under its first line.")
         self._head = "".join(head[: parsed[first - 1][1]]) if first else ""
         widths = [len(row) for row in self._rows]
         self._width = max(set(widths), key=widths.count)

@@ -48,6 +48,7 @@ class Tally:
     off_grid: int = 0
     strays: int = 0
     placeholders: int = 0
+    absent_export: int = 0
     reason: str = ""
 
 
@@ -56,8 +57,9 @@ def tidy_meter(channels: dict[Channel, list[Rows]], rules: Rules) -> tuple[Serie
     tally = Tally()
     imports: list[Series] = []
     exports: list[Series] = []
-    for (_, export), parts in sorted(channels.items()):
-        if series := _tidy_channel(parts, export, rules, tally):
+    for (_, export), parts in sorted(channels.items(), key=lambda item: item[0][::-1]):
+        import_step = imports[0].step if export and imports and not rules.cumulative else 0
+        if series := _tidy_channel(parts, export, import_step, rules, tally):
             (exports if export else imports).append(series)
     if tally.reason or not imports:
         tally.reason = tally.reason or NO_READINGS
@@ -71,8 +73,12 @@ def tidy_meter(channels: dict[Channel, list[Rows]], rules: Rules) -> tuple[Serie
     return series, tally
 
 
-def _tidy_channel(parts: list[Rows], export: bool, rules: Rules, tally: Tally) -> Series | None:
+def _tidy_channel(
+    parts: list[Rows], export: bool, import_step: int, rules: Rules, tally: Tally
+) -> Series | None:
+    """`import_step` is given for export that may be written only while there is some."""
     values = np.concatenate([part.values for part in parts], dtype=np.float64)
+    written = ~np.isnan(values) if import_step else None
     tally.placeholders += _blank_placeholders(values)
     scales = [units.per_kilo(part.unit or rules.unit) for part in parts]
     is_one_scale = len(set(scales)) == 1
@@ -86,12 +92,16 @@ def _tidy_channel(parts: list[Rows], export: bool, rules: Rules, tally: Tally) -
         body = main_body(times)
         tally.strays += int(np.count_nonzero(~body))
         times, values = times[body], values[body]
-    if times.size < 2:
+    if times.size < (1 if import_step else 2):
         return None
     _refuse_long_span(times[0], times[-1])
 
     at_end = rules.clock.marks == "end" and not rules.cumulative
-    minutes, kept = _interval_lengths(times, at_end)
+    minutes, kept = _interval_lengths(times, at_end) if times.size > 1 else (0, None)
+    if import_step and (kept is None or kept.sum() < max(48, 0.99 * kept.size)):
+        # Too sparse to show a step of its own.
+        minutes = int(np.gcd.reduce(np.diff(times), initial=import_step))
+        kept = np.ones(times.size, bool)
     if kept is None:
         tally.reason = TOO_COARSE if np.max(minutes) > 60 else IRREGULAR
         tally.step_minutes = int(np.max(minutes))
@@ -101,7 +111,7 @@ def _tidy_channel(parts: list[Rows], export: bool, rules: Rules, tally: Tally) -
     if rules.cumulative:
         values = _differences(times, values, minutes, kept)
         kept &= np.isfinite(values)
-    elif rules.cumulative is None and _looks_cumulative(values):
+    elif rules.cumulative is None and values.size > 1 and _looks_cumulative(values):
         tally.reason = REGISTER
         return None
     if any(units.is_power(part.unit or rules.unit) for part in parts):
@@ -118,6 +128,10 @@ def _tidy_channel(parts: list[Rows], export: bool, rules: Rules, tally: Tally) -
     kwh = units.settled_kwh(np.abs(values) if export else values)
     tally.kwh += float(-kwh.sum() if export else kwh.sum())
     series = from_readings(starts, minutes, kwh)
+    if written is not None:
+        tally.absent_export += _zero_absent(
+            series, all_times[written & (all_times != NOWHERE)] - at_end
+        )
     if not export:
         tally.intervals = max(tally.intervals, starts.size)
         first = int(starts[0])
@@ -125,6 +139,14 @@ def _tidy_channel(parts: list[Rows], export: bool, rules: Rules, tally: Tally) -
             first = _first_listed(all_times[~usable], series, at_end, rules.window[0], first)
         tally.first_start = first if tally.first_start is None else min(first, tally.first_start)
     return series
+
+
+def _zero_absent(series: Series, written: np.ndarray) -> int:
+    """Zero, in place, the intervals that hold none of these minutes; a bad reading stays a gap."""
+    slots = (written - series.first) // series.step
+    absent = np.isnan(series.kwh) & ~np.isin(np.arange(series.kwh.size), slots)
+    series.kwh[absent] = 0
+    return int(absent.sum())
 
 
 def _blank_placeholders(values: np.ndarray) -> int:

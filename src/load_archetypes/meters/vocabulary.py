@@ -41,6 +41,8 @@ _METERS = _METER_NAMES.split()
 _ID_SUFFIX = re.compile(r"(id|no|nr|number|code|name|ref|key|identifier)$")
 _TIME = _words("time timestamp datetime date stamp tstp ts dt day")
 _PERIOD = _words("hour hr he hora heure ora uur stunde period interval slot time hh halfhour")
+_CALENDAR = {"yyyy": "year", "yr": "year", "dd": "day", "dayofmonth": "day", "min": "minute"}
+_STATES = _words("status quality flag type method tariff rate dst timezone tz offset")
 _STARTS = _words("start starts starting from begin beginning")
 _ENDS = _words("end ends ending until to")
 
@@ -96,6 +98,17 @@ def names_other_quantity(name: str) -> bool:
     """Such as export, cost or a total: a column of numbers that is not a meter."""
     words = set(words_of(name))
     return bool(words & _OTHER_QUANTITIES) and not words - _OTHER_QUANTITIES - _BESIDE_THEM
+
+
+def names_state(name: str) -> bool:
+    """Such as 'Read type': a column that may change for good within one meter's rows."""
+    return bool(_STATES.intersection(words_of(name))) or names_other_quantity(name)
+
+
+def calendar_part(name: str) -> str:
+    """'year' for 'Year' or 'yyyy', and so on; any other name in lower case."""
+    joined = "".join(words_of(name))
+    return _CALENDAR.get(joined, joined)
 
 
 def names_time(name: str) -> bool:

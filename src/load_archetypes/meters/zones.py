@@ -77,6 +77,15 @@ def zone_with_offsets(instants: np.ndarray, offsets: np.ndarray) -> str:
     )
 
 
+@cache
+def abbreviations(zone: str) -> dict[str, int]:
+    """The offsets of the zone's own names for its clock, such as edt, if each has only one."""
+    seasons = pd.date_range("2000-01-15", "2037-01-15", freq="3MS", tz="UTC").tz_convert(zone)
+    pairs = {(t.strftime("%Z").lower(), t.utcoffset() // pd.Timedelta(minutes=1)) for t in seasons}
+    names = [name for name, _ in pairs]
+    return {name: offset for name, offset in pairs if names.count(name) == 1}
+
+
 def to_instants(wall: np.ndarray, zone: str) -> tuple[np.ndarray, np.ndarray]:
     """The earlier and later instant at which the clock showed each time; NaN if it never did."""
     index = _as_index(wall)

@@ -43,6 +43,7 @@ CASES = {
     "NEM13": ("a.csv", "100,NEM13,200405011135,A,B\n250,1\n900\n", {}, "register"),
     "no workbook": ("a.xlsx", GOOD, {}, "not a workbook"),
     "a picture": ("a.png", b"\x89PNG\r\n\x1a\n\0\0", {}, "not UTF-8 text"),
+    "not UTF-8 far down": ("a.csv", (GOOD * 30).encode() + b"\xe9,2024-01-09,1\n", {}, "not UTF-8"),
     "a web page": ("a.csv", "<html>\n<body>Sign in</body>\n</html>\n", {}, "--time-column"),
     "a zip of other things": ("a.zip", zipped("x", "a.pdf"), {}, "holds no CSV"),
     "zips in zips": ("a.zip", zipped(zipped(zipped(GOOD), "b.zip"), "c.zip"), {}, "nested"),

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
-from typing import IO
+from typing import IO, cast
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -174,6 +174,7 @@ class TextTable:
                     column_types=dict.fromkeys(wanted, pa.string()),
                     include_columns=list(wanted),
                     include_missing_columns=True,
+                    check_utf8=not cast(bytes, piece.obj).isascii(),  # far quicker than by cell
                 ),
             )
         except pa.ArrowInvalid as error:

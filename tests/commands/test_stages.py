@@ -60,6 +60,26 @@ def test_choose_changes_the_answer_with_no_search_or_audit(own_study):
     assert "There is no candidate 'c99'" in refusal(*own_study.arguments("--choose", "c99"))
 
 
+def test_after_the_file_changes_choose_is_refused_and_a_rerun_studies_the_new_one(tmp_path):
+    config = write_config(tmp_path / "config.yml", recipe=PLAIN_RECIPE)
+    study = Study(tmp_path / "homes.parquet", tmp_path / "out", config)
+    homes(meters=60, days=14).to_parquet(study.source)
+    succeed(*study.arguments())
+    before = study.summary
+    assert "seed was 0, and is now 1" in refusal(*study.arguments("--choose", "c01", "--seed", 1))
+
+    homes(meters=50, days=14, seed=1).to_parquet(study.source)
+    assign = ["assign", study.folder, study.source, "--out", tmp_path / "a.csv"]
+    for arguments in (study.arguments(), assign, ["transfer", study.folder, study.source]):
+        message = refusal(*arguments, "--choose", "c01")
+        assert "made from other input" in message
+        assert "without --choose" in message
+    assert study.summary == before
+
+    succeed(*study.arguments())
+    assert list(study.table("assignments")["meter_id"].str[:4]) == ["SIM1"] * 50
+
+
 def test_ablation_goes_around_a_named_candidate_and_attributes_are_compared(own_study, tmp_path):
     other = own_study.table("candidates").query("not recommended and reducer == 'none'").iloc[0]
     attributes = own_study.table("assignments")[["meter_id", "cluster"]].dropna()

@@ -15,7 +15,7 @@ from load_archetypes.reporting_folder import holds_a_study
 @plain_errors()
 def run_study(source: str, out: Path, given: dict[str, Any]) -> None:
     """Every stage but transfer, on a user's files."""
-    run_stages(out, _study_parameters(out, given) | {"source": _apart(source, out)})
+    _run_whole(_apart(source, out), out, given)
 
 
 @plain_errors()
@@ -27,7 +27,7 @@ def run_inspect(source: str, out: Path, given: dict[str, Any]) -> None:
 @plain_errors()
 def run_demo(out: Path, given: dict[str, Any]) -> None:
     """Every stage but transfer, on the simulated population."""
-    run_stages(out, _study_parameters(out, given) | {"source": "demo"})
+    _run_whole("demo", out, given)
 
 
 @plain_errors()
@@ -39,18 +39,19 @@ def run_transfer(folder: Path, source: str, given: dict[str, Any]) -> None:
     change_answer(folder, values)
     study = parameters_of_study(folder)
     study["transfer"] = {"to": [], "source": _apart(source, folder), **other}
-    run_stages(folder, merged(study, values), "transfer")
+    run_stages(folder, merged(study, values), "transfer", keep_candidates=True)
 
 
 def change_answer(folder: Path, values: dict[str, Any]) -> None:
     """Make the candidate that `values` chooses, if any, the answer of the study in `folder`."""
-    if "choose" in values:
+    if values.get("choose"):
         own = {key: values[key] for key in values.keys() & {"choose", "workers", "scheduler"}}
-        stages = ("audit", "importance", "ablation", "report")
-        run_stages(folder, parameters_of_study(folder) | own, *stages)
+        run_stages(folder, parameters_of_study(folder) | own, keep_candidates=True)
 
 
-def run_stages(folder: Path, parameters: dict[str, Any], *stages: str) -> None:
+def run_stages(
+    folder: Path, parameters: dict[str, Any], *stages: str, keep_candidates: bool = False
+) -> None:
     """Run what is not current of `stages` (by default the whole study) in `folder`."""
     conf = _conf_folder()
     # Kedro sets up logging as it is imported.
@@ -67,15 +68,16 @@ def run_stages(folder: Path, parameters: dict[str, Any], *stages: str) -> None:
         runtime_params=parameters | {"folder": "."},
     ) as session:
         assert isinstance(session, StudySession)
-        session.run(list(stages), skip_current=True)
+        session.run(list(stages), skip_current=True, keep_candidates=keep_candidates)
 
 
-def _study_parameters(out: Path, given: dict[str, Any]) -> dict[str, Any]:
+def _run_whole(source: str, out: Path, given: dict[str, Any]) -> None:
     """A candidate's name only means something in the study that listed it, so --choose keeps it."""
-    values = parameters_of(given)
+    values = parameters_of(given) | {"source": source}
     if given["choose"] and holds_a_study(out):
-        return merged(parameters_of_study(out), values)
-    return values
+        run_stages(out, merged(parameters_of_study(out), values), keep_candidates=True)
+    else:
+        run_stages(out, values)
 
 
 def _apart(source: str, out: Path) -> str:

@@ -80,8 +80,8 @@ class Ledger:
                 nodes.append(node)
         return nodes
 
-    def require_inputs(self, pipeline: Pipeline) -> None:
-        """Refuse to run on stored results that are missing or stale, naming the stages to run."""
+    def require_inputs(self, pipeline: Pipeline, cure: str | None = None) -> None:
+        """Refuse stored results that are missing or stale. The usual cure names stages to run."""
         earlier = {each for node in pipeline.nodes for each in self._ancestors(node)}
         stored = Pipeline(earlier - set(pipeline.nodes))
         problems = {node: self._problem(node, sources_may_be_gone=True) for node in stored.nodes}
@@ -100,10 +100,13 @@ class Ledger:
             each for node in needed for each in self._ancestors(node) if each in pipeline.nodes
         ]
         names = ",".join(sorted(set(map(self.stage_of, needed + between)), key=self._stages.index))
+        cure = cure or (
+            f"Run `kedro run --pipelines {names}` first, with the same --env and --params as now, "
+            "or run the whole study again."
+        )
         raise InputError(
             f"The results of the {self.stage_of(first)} stage in {self._folder} "
-            f"{problems[first]}. Run `kedro run --pipelines {names}` first, with the same --env "
-            "and --params as now, or run the whole study again."
+            f"{problems[first]}. {cure}"
         )
 
     def _problem(self, node: Node, sources_may_be_gone: bool = False) -> str | None:

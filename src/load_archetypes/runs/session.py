@@ -32,15 +32,27 @@ _FILTERS = {
     for name in ("tags", "node_names", "from_nodes", "to_nodes", "from_inputs", "to_outputs")
 } | {"namespaces": "node_namespaces"}
 _BEFORE_SEARCH = {"ingestion", "features"}
+_STUDY_AGAIN = (
+    "Run the study again first, without --choose, since its candidates may then be numbered "
+    "differently."
+)
 
 
 class StudySession(KedroSession):
     """Runs stages under the folder's lock, on current inputs only, and then publishes the study."""
 
     def run(  # type: ignore[override]
-        self, pipeline_names: list[str] | None = None, skip_current: bool = False, **options: Any
+        self,
+        pipeline_names: list[str] | None = None,
+        skip_current: bool = False,
+        keep_candidates: bool = False,
+        **options: Any,
     ) -> dict[str, Any]:
-        """Run like KedroSession; `skip_current` leaves out nodes whose results are current."""
+        """Run like KedroSession.
+
+        `skip_current` leaves out nodes whose results are current. `keep_candidates` builds on the
+        stored audit, and refuses a stale one, since a new audit would renumber the candidates.
+        """
         with plain_errors():
             if type(options.get("runner") or SequentialRunner()) is not SequentialRunner:
                 raise InputError("Nodes run one at a time. For more cores, set `workers`.")
@@ -54,9 +66,13 @@ class StudySession(KedroSession):
             skip_current |= options.pop("only_missing_outputs", False)
             filters = {known_as: options.pop(key, None) for key, known_as in _FILTERS.items()}
             asked = _selected(pipeline_names or ["__default__"], parameters).filter(**filters)
+            if keep_candidates:
+                asked -= pipelines["__default__"].to_outputs("audit")
             with held(folder):
                 catalog: DataCatalog = context.catalog  # type: ignore[assignment]
                 ledger = Ledger(folder, stages, catalog)
+                if keep_candidates:
+                    ledger.require_inputs(asked, _STUDY_AGAIN)
                 return self._run(asked, skip_current, folder, parameters, catalog, ledger, options)
 
     def _run(

@@ -85,7 +85,7 @@ def demo(out: Path, **given: Any) -> None:
 def assign(folder: Path, source: str, out: Path, any_season: bool, **given: Any) -> None:
     """Label the meters in SOURCE with the clusters of the study in DIR.
 
-    With no reading option, SOURCE is read as the study's own files were.
+    With no reading option but --start or --end, SOURCE is read as the study's own files were.
     """
     from load_archetypes.commands.assign import run_assign
 

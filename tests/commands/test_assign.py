@@ -4,7 +4,17 @@ import sys
 import numpy as np
 import pandas as pd
 
-from tests.studies import PLAIN_RECIPE, Study, homes, refusal, succeed, write_config
+from load_archetypes.meters.simulate import BROKEN, DemoParameters, DemoSource
+from tests.studies import (
+    PLAIN_RECIPE,
+    Study,
+    command,
+    homes,
+    refusal,
+    snapshot,
+    succeed,
+    write_config,
+)
 
 HEAVY = {"umap", "pacmap", "openTSNE", "sklearn.manifold", "optuna", "mlflow", "kedro"}
 
@@ -42,6 +52,42 @@ def test_assign_never_overwrites_readings(small_study, tmp_path):
     assert source.read_bytes() == before
 
 
+def test_assign_overwrites_its_own_output_but_not_the_studys(own_study, tmp_path):
+    assign = ["assign", own_study.folder, own_study.source, "--workers", 1, "--out"]
+    before = snapshot(own_study.reporting)
+    assert "another name" in refusal(
+        *assign, own_study.reporting / "assignments.csv", "--choose", "c01"
+    )
+    assert snapshot(own_study.reporting) == before
+    succeed(*assign, tmp_path / "labels.csv")
+    printed = succeed(*assign, tmp_path / "labels.csv").stdout
+    assert f"verdict {own_study.summary['verdict']}" in printed
+
+
+def test_unseen_meters_get_their_planted_group_from_a_searched_study_of_the_demo(tmp_path):
+    """The labels are the study's own, and each cluster stands for its commonest planted group."""
+    demo = {"meters": 300, "days": 28, "step_minutes": 60}
+    study = Study(None, tmp_path / "out", write_config(tmp_path / "config.yml", demo=demo))
+    succeed("demo", "--out", study.folder, "--config", study.config)
+    studied = study.table("assignments").set_index("meter_id")["cluster"]
+    group_of = pd.crosstab(studied, DemoSource(DemoParameters(**demo)).planted()).idxmax(axis=1)
+
+    unseen = DemoSource(DemoParameters(**demo | {"meters": 201, "seed": 1}))
+    (chunk,) = unseen.chunks()
+    readings = pd.DataFrame(chunk.values.T, chunk.stamps, chunk.meter_ids)
+    readings["factory"] = np.random.default_rng(0).normal(40, 1, len(readings))
+    readings.rename_axis("timestamp").to_parquet(tmp_path / "unseen.parquet")
+    out = tmp_path / "labels.csv"
+    succeed("assign", study.folder, tmp_path / "unseen.parquet", "--out", out, "--workers", 1)
+
+    labels = pd.read_csv(out, index_col="meter_id")
+    truth = unseen.planted().loc[lambda groups: groups != BROKEN]
+    assert len(truth) == 200
+    assert (labels.loc[truth.index, "cluster"].map(group_of) == truth).mean() >= 0.95
+    assert labels.loc["factory", "atypical"] is True
+    assert labels.loc[truth.index, "atypical"].mean() < 0.05
+
+
 def test_with_no_passing_answer_assign_and_transfer_ask_for_a_choice(tmp_path):
     noise = homes(meters=60, days=14)
     noise[:] = np.random.default_rng(0).integers(100, 900, noise.shape)
@@ -55,3 +101,9 @@ def test_with_no_passing_answer_assign_and_transfer_ask_for_a_choice(tmp_path):
     assert "--choose" in refusal("transfer", study.folder, study.source, "--unit", "Wh")
     assert "as the study's were: unit Wh" in succeed(*assign, "--choose", "c01").stderr
     assert pd.read_csv(tmp_path / "a.csv")["cluster"].nunique() == 3
+
+    # Choosing a period keeps the study's unit; another reading option gives it up, and says so.
+    printed = succeed(*assign, "--start", "2023-01-04").stderr
+    assert "Unit      Wh" in printed
+    assert set(pd.read_csv(tmp_path / "a.csv")["first_day"]) == {"2023-01-04"}
+    assert "not used: unit Wh" in command(*assign, "--stamp", "start").stderr

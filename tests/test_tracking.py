@@ -92,6 +92,21 @@ def test_a_trial_cut_off_while_being_logged_is_completed_and_not_repeated(tmp_pa
     assert [run.data.metrics.get("silhouette") for run in logged] == [0.5, None]
 
 
+def test_a_new_answer_keeps_no_figure_of_the_last(tmp_path):
+    answers = [
+        {"verdict": "distinct", "explained": 0.8, "beats_simple_rules": True},
+        {"verdict": "unstable", "explained": None, "beats_simple_rules": None},
+    ]
+    for figures in answers:
+        tracker = Tracker(tmp_path, "homes")
+        tracker.attach("key", {}, {"simulated": "true"})
+        tracker.log_answer(figures, tmp_path, [])
+    (parent,) = runs(tmp_path, "homes", "study")
+    assert pd.isna(parent.data.metrics["explained"])
+    assert "beats_simple_rules" not in parent.data.tags
+    assert (parent.data.tags["verdict"], parent.data.tags["simulated"]) == ("unstable", "true")
+
+
 def test_a_copied_folder_does_not_write_to_the_original(small_study, tmp_path):
     for path in small_study.folder.glob("mlflow.db*"):
         shutil.copy(path, tmp_path)

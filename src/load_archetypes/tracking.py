@@ -135,7 +135,14 @@ class Tracker:
         """Give the parent run the answer's figures, and `files` of `folder` as its artifacts."""
         run_id = self._parent.run_id
         with self._explained():
-            self._update(self._parent, Entry.of_row(figures))
+            answer = Entry.of_row(figures)
+            # What an earlier answer had and this one lacks. MLflow cannot delete a metric.
+            for key in self._parent.metrics.keys() - answer.metrics.keys():
+                answer.metrics[key] = math.nan
+            for key in self._parent.tags.keys() & figures.keys() - answer.tags.keys():
+                self._client.delete_tag(run_id, key)
+                del self._parent.tags[key]
+            self._update(self._parent, answer)
             location = self._client.get_run(run_id).info.artifact_uri
             artifacts = get_artifact_repository(location, tracking_uri=self._uri)
             for old in artifacts.list_artifacts():

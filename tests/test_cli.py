@@ -9,6 +9,7 @@ import pytest
 
 from load_archetypes import atomic
 from load_archetypes.cli import main
+from load_archetypes.commands.arguments import parameters_of
 from load_archetypes.meters.parameters import ReadingOptions
 from tests.studies import homes, refusal, succeed
 
@@ -56,6 +57,7 @@ def test_a_missing_source_is_named(tmp_path):
         ("search: [", "not valid YAML"),
         ("- a list", "name: value"),
         ("attributes: {file: absent.csv}", "no file of attributes"),
+        ("attributes: {protected: [income]}", "'income' cannot be checked"),
     ],
 )
 def test_a_wrong_config_is_refused_before_any_work(source, tmp_path, text, message):
@@ -63,6 +65,13 @@ def test_a_wrong_config_is_refused_before_any_work(source, tmp_path, text, messa
     out = tmp_path / "out"
     assert message in refusal("study", source, "--out", out, "--config", tmp_path / "config.yml")
     assert not list(out.glob("0*"))
+
+
+def test_an_attributes_file_in_a_config_is_kept_by_its_full_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "config.yml").write_text("attributes: {file: facts.csv}")
+    attributes = parameters_of({"config": "config.yml"})["attributes"]
+    assert attributes == {"file": str(tmp_path / "facts.csv")}
 
 
 def test_an_output_folder_that_cannot_be_made_is_refused(source):
@@ -83,7 +92,7 @@ def test_a_full_disk_is_refused_before_any_work(source, tmp_path, monkeypatch):
 
 def test_a_disk_that_fills_later_gives_a_plain_message(source, tmp_path, monkeypatch):
     def full(path, replacement):
-        raise OSError(errno.ENOSPC, "No space left on device")
+        raise OSError(errno.ENOSPC, "Error writing bytes to file.")  # as Arrow words it
 
     monkeypatch.setattr(atomic, "replace_folder", full)
     assert "No space left on device. Free" in refusal("inspect", source, "--out", tmp_path / "out")

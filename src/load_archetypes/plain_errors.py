@@ -1,6 +1,7 @@
 """Show the user's own mistakes as a short message, without a traceback."""
 
 import errno
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -41,6 +42,6 @@ def _message(error: BaseException | None) -> str | None:
             return str(error)
         if isinstance(error, OSError) and error.errno in _CURES:
             place = error.filename or "The output folder"
-            return f"{place}: {error.strerror}. {_CURES[error.errno]}"
+            return f"{place}: {os.strerror(error.errno)}. {_CURES[error.errno]}"
         error = error.__cause__
     return None

@@ -70,7 +70,6 @@ def feeder_column(table: pd.DataFrame, parameters: AttributeParameters) -> str |
 
 
 def _tidied(cells: pd.Series) -> pd.Series:
-
     text = cells.astype("str").str.strip()
     return text.mask(text.str.lower().isin(BLANKS))
 

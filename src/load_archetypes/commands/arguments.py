@@ -27,10 +27,13 @@ def parameters_of(given: dict[str, Any]) -> dict[str, Any]:
     values = read_config(Path(given["config"])) if given.get("config") else {}
     for name, value in given.items():
         if name != "config" and value not in (None, ()):
-            value = absolute(value) if name == "attributes" else value
             for key in reversed(_KEYS.get(name, name).split(".")):
                 value = {key: value}
             values = merged(values, value)
+    # Stored with the study, so a later command may use it from another folder.
+    attributes = values.get("attributes")
+    if isinstance(attributes, dict) and isinstance(attributes.get("file"), str):
+        attributes["file"] = absolute(attributes["file"])
     return values
 
 

@@ -85,8 +85,13 @@ class AttributeFileDataset(InputDataset):
 
     def identity(self) -> str:
         """Changes whenever the file does."""
-        file = self.load().file
-        if file is None:
+        attributes = self.load()
+        if (file := attributes.file) is None:
+            if attributes.protected:
+                raise InputError(
+                    f"The protected attribute {attributes.protected[0]!r} cannot be checked "
+                    "without the file that holds it. Name that with --attributes."
+                )
             return ""
         if not Path(file).is_file():
             raise InputError(f"There is no file of attributes at {file}. Check the path.")

@@ -98,6 +98,13 @@ def test_segments_are_a_usable_answer_and_a_rule_that_does_as_well_is_named(cont
     assert "A simple rule does as well. Bands of peak time explain 43%" in first_screen
 
 
+def test_a_group_too_small_to_show_a_gap_is_not_said_to_have_none(continuum):
+    audit = replace(continuum.audit, clusters=continuum.audit.clusters.assign(size=[30, 9]))
+    first_screen = words(render_report(replace(continuum, audit=audit))).split("Each cluster")[0]
+    assert "Are there gaps? Unclear" in first_screen
+    assert "They may shade into one another" in first_screen
+
+
 def test_a_lead_too_small_to_print_is_not_called_a_win(continuum):
     candidates = continuum.audit.candidates.assign(
         beats_simple_rules=False, explained=0.152, explained_by_peak_time=0.149

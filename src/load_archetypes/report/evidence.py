@@ -10,13 +10,20 @@ from load_archetypes.report.evidence_figures import flow_between, gap_picture
 from load_archetypes.report.results import StudyResults
 from load_archetypes.validation.gap import FULLEST_VALLEY
 from load_archetypes.validation.indices import adjusted_rand
-from load_archetypes.validation.verdict import PASSING
+from load_archetypes.validation.verdict import MEMBERS_FOR_A_GAP, PASSING
 
 MOST_GAPS = MOST_FLOWS = 6
 
 
 def rows_of_answer(table: pd.DataFrame, results: StudyResults) -> pd.DataFrame:
     return table[table["candidate"] == results.answer.candidate]
+
+
+def too_small_for_gaps(clusters: pd.DataFrame, gaps: pd.DataFrame) -> bool:
+    """Whether each pair without a gap has a cluster too small to have shown one."""
+    small = clusters.loc[clusters["size"] < MEMBERS_FOR_A_GAP, "cluster"].tolist()
+    unparted = gaps.loc[gaps["has_gap"].eq(False), ["cluster_a", "cluster_b"]]
+    return len(unparted) > 0 and bool(unparted.isin(small).any(axis=1).all())
 
 
 def gap_pictures(results: StudyResults, shown: list[int]) -> list[dict[str, Any]]:

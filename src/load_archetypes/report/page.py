@@ -147,6 +147,7 @@ def _evidence(results: StudyResults, shown: list[int]) -> dict[str, Any]:
     clusters = evidence.rows_of_answer(audit.clusters, results)
     gaps = evidence.rows_of_answer(audit.gaps, results)
     apart = clusters.loc[clusters["stands_apart"].eq(True), "cluster"].tolist()
+    too_small = evidence.too_small_for_gaps(clusters, gaps)
     alternatives = evidence.alternatives(results)
     confirmation = results.tables.get("confirmation", pd.DataFrame()).to_dict("records")
     second = next((r for r in confirmation if r["sample_meters"] < r["population_meters"]), None)
@@ -166,11 +167,11 @@ def _evidence(results: StudyResults, shown: list[int]) -> dict[str, Any]:
         "second_sample": second,
         "words": {
             "headline": wording.headline(answer.verdict, answer.k),
-            "lead": wording.lead(answer.verdict, audit.candidates, apart),
+            "lead": wording.lead(answer.verdict, audit.candidates, apart, too_small),
             "notices": wording.notices(answer.verdict, answer.chosen_by_user, figures)
             + wording.second_sample_notices(answer.verdict, second)
             + (results.attributes.warnings if results.attributes else []),
-            "checks": wording.checks(figures, gaps),
+            "checks": wording.checks(figures, gaps, too_small),
             "rules": wording.rules(figures),
             "alternatives": wording.alternatives(audit.candidates, answer.candidate),
             "winners": wording.winners(alternatives, answer.candidate),

@@ -6,10 +6,16 @@ from typing import Any
 import pandas as pd
 
 from load_archetypes.report.formats import explained, is_known, listed, percent, score
-from load_archetypes.validation.verdict import LEAST_PREDICTION_STRENGTH, LEAST_STABILITY, PASSING
+from load_archetypes.validation.verdict import (
+    LEAST_PREDICTION_STRENGTH,
+    LEAST_STABILITY,
+    MEMBERS_FOR_A_GAP,
+    PASSING,
+)
 
 RULES = {"consumption": "total consumption", "peak_time": "peak time"}
 NUMBER_WORDS = "no one two three four five six seven eight nine ten eleven twelve"
+TOO_SMALL = f"Beside a cluster of under {MEMBERS_FOR_A_GAP} meters, a real gap can go unproven."
 
 Figures = dict[str, Any]  # one row of the audit's candidates
 
@@ -17,7 +23,7 @@ Figures = dict[str, Any]  # one row of the audit's candidates
 @dataclass(frozen=True)
 class Check:
     question: str
-    answer: str  # Yes, No, Partly, Barely or Untested
+    answer: str  # Yes, No, Partly, Barely, Unclear or Untested
     detail: str
     tone: str = ""  # the answer's colour, where "No" is no fault
 
@@ -32,19 +38,19 @@ def headline(verdict: str, k: int) -> str:
     }.get(verdict, f"The chosen {count} clusters did not pass the audit")
 
 
-def lead(verdict: str, candidates: pd.DataFrame, apart: list[int]) -> str:
+def lead(verdict: str, candidates: pd.DataFrame, apart: list[int], too_small: bool) -> str:
     if verdict == "distinct":
         return (
             "The same groups come back when the clustering is redone, and few meters lie between "
             "them. They can be treated as separate kinds of load."
         )
     if verdict == "segments":
-        blend = "They shade into one another"
+        blend = "They may shade into one another" if too_small else "They shade into one another"
         if apart:
             subject = (
                 f"Clusters {listed(apart)} stand" if apart[1:] else f"Cluster {apart[0]} stands"
             )
-            blend = f"{subject} apart. The others shade into one another"
+            blend = f"{subject} apart. {blend.replace('They', 'The others')}"
         return (
             "The same segments come back when the clustering is redone, so they suit typical "
             f"profiles and tariff design. {blend}, so a meter near a boundary could go either way."
@@ -96,14 +102,18 @@ def second_sample_notices(verdict: str, second: Figures | None) -> list[str]:
     ]
 
 
-def checks(f: Figures, gaps: pd.DataFrame) -> list[Check]:
+def checks(f: Figures, gaps: pd.DataFrame, too_small: bool) -> list[Check]:
     """The audit's three questions, each with its answer."""
     if f["verdict"] == "artefact":
         detail = "One is too small for the other tests to mean anything."
         return [Check("Is every cluster large enough?", "No", detail)]
     return [
         Check("Does it repeat?", *_repeats(f)),
-        Check("Are there gaps?", *_gaps(gaps), tone="segments" * (f["verdict"] == "segments")),
+        Check(
+            "Are there gaps?",
+            *_gaps(gaps, too_small),
+            tone="segments" * (f["verdict"] == "segments"),
+        ),
         Check("Better than a simple rule?", *_beats_rules(f)),
     ]
 
@@ -175,7 +185,7 @@ def _repeats(f: Figures) -> tuple[str, str]:
     )
 
 
-def _gaps(gaps: pd.DataFrame) -> tuple[str, str]:
+def _gaps(gaps: pd.DataFrame, too_small: bool) -> tuple[str, str]:
     if gaps.empty:
         return "Untested", "Gaps are sought only between clusters that repeat."
     found = gaps["has_gap"].sum()
@@ -184,8 +194,10 @@ def _gaps(gaps: pd.DataFrame) -> tuple[str, str]:
     if found:
         return "Partly", (
             f"Few meters lie between {found} of the {len(gaps)} pairs of clusters. "
-            "Between the others, no clear gap was found."
+            + (TOO_SMALL if too_small else "Between the others, no clear gap was found.")
         )
+    if too_small:
+        return "Unclear", TOO_SMALL
     return "No", "No clear gap was found between the clusters. That is usual for real customers."
 
 

@@ -51,5 +51,10 @@ def test_namesakes_are_told_apart_by_what_differs():
     }
 
 
+def test_an_exporters_peak_hour_is_said_to_be_of_its_load():
+    solar = EVENING - 1.0 * (abs(HOUR - 12) < 3)
+    assert names_of(solar, np.roll(solar, 1))[1] == "midday export, load highest at 19:00"
+
+
 def test_even_identical_clusters_get_unique_names():
     assert len(set(names_of(EVENING, EVENING, EVENING, 1.2 * EVENING).values())) == 4

@@ -93,6 +93,12 @@ def _day_shape(shape: np.ndarray) -> str:
     return f"sharp {period} peak" if shape.max() > SHARP_ABOVE else f"{period} peak"
 
 
+def _peak_hour(shape: np.ndarray) -> str:
+    # After "midday export", a bare "highest" would read as the export's own peak.
+    subject = "load " if shape.min() < EXPORT_BELOW else ""
+    return f"{subject}highest at {shape.argmax():02d}:00"
+
+
 def _traits(load: _Load, others: _Load, usual_kw: float) -> list[str]:
     """The phrases that apply, strongest first; a strength of 1 is the edge of applying."""
 
@@ -123,7 +129,7 @@ def _made_unique(phrases: dict[int, list[str]], loads: dict[int, _Load]) -> dict
     names = {cluster: ", ".join(words[:2]) for cluster, words in phrases.items()}
     details = [
         lambda cluster: "".join(phrases[cluster][2:3]),
-        lambda cluster: f"highest at {loads[cluster].shape.argmax():02d}:00",
+        lambda cluster: _peak_hour(loads[cluster].shape),
         lambda cluster: f"about {float(f'{24 * loads[cluster].level_kw:.2g}'):g} kWh a day",
         lambda cluster: f"group {cluster}",
     ]

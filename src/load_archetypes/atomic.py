@@ -52,5 +52,11 @@ def last_complete(path: Path) -> Path:
     return previous if previous.exists() and not path.exists() else path
 
 
+def copy_folder(folder: Path, copy: Path) -> None:
+    """Copy a folder's files into `copy`. shutil.copytree would lose the errno of a full disk."""
+    for file in filter(Path.is_file, folder.rglob("*")):
+        write_bytes(copy / file.relative_to(folder), file.read_bytes())
+
+
 def _beside(path: Path, suffix: str) -> Path:
     return path.with_name(f".{path.name}.{suffix}")

@@ -1,5 +1,8 @@
+import errno
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -62,6 +65,17 @@ def test_assign_overwrites_its_own_output_but_not_the_studys(own_study, tmp_path
     succeed(*assign, tmp_path / "labels.csv")
     printed = succeed(*assign, tmp_path / "labels.csv").stdout
     assert f"verdict {own_study.summary['verdict']}" in printed
+
+
+def test_a_full_disk_gives_a_plain_message(small_study, tmp_path, monkeypatch):
+    def full(*arguments, **options):
+        raise OSError(errno.ENOSPC, "full")
+
+    monkeypatch.setattr(shutil, "copyfile", full)
+    monkeypatch.setattr(Path, "write_bytes", full)
+    message = refusal("assign", small_study.folder, small_study.source, "--out", tmp_path / "a.csv")
+    assert "No space left on device" in message
+    assert not list(tmp_path.iterdir())
 
 
 def test_unseen_meters_get_their_planted_group_from_a_searched_study_of_the_demo(tmp_path):

@@ -1,6 +1,5 @@
 """The assign subcommand. It reads the published model, and needs no Kedro session."""
 
-import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -45,9 +44,9 @@ def run_assign(
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".assign-") as name:
         scratch = Path(name)
         # A copy, so that a study that finishes meanwhile cannot change the model halfway.
-        model = shutil.copytree(reporting_folder(folder) / MODEL, scratch / MODEL)
+        atomic.copy_folder(reporting_folder(folder) / MODEL, scratch / MODEL)
         table, moves = assign_source(
-            model,
+            scratch / MODEL,
             FileSource(absolute(source), parameters.reading),
             parameters.quality,
             Workers(parameters.workers, parameters.scheduler),

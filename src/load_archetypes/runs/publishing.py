@@ -51,7 +51,7 @@ def _export(catalog: DataCatalog, name: str, target: Path) -> None:
         if len(table.columns):
             atomic.write_text(target, to_csv_text(table))
     elif stored.is_dir():
-        shutil.copytree(stored, target, dirs_exist_ok=True)
+        atomic.copy_folder(stored, target)
     else:
         shutil.copyfile(stored, target)
 

@@ -29,7 +29,7 @@ def test_when_no_half_can_be_clustered_nothing_passes_and_no_share_is_claimed():
 def test_groups_too_small_to_show_a_gap_are_not_called_a_continuum():
     answer = choose_answer(audited(30, PLAIN, searched=True))
     assert answer.verdict == "segments"
-    assert "under 15 meters is too small to show" in answer.reason
+    assert "under 15 meters may be too small to show" in answer.reason
 
 
 def test_a_chosen_candidate_is_not_listed_beside_its_own_twin():

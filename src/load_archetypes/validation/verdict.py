@@ -125,7 +125,7 @@ class Evidence:
         smaller = [self.sizes[[*p]].min() for p, g in self.gaps.items() if g.p_value > self.level]
         if smaller and max(smaller) < MEMBERS_FOR_A_GAP:
             return (
-                f"a cluster of under {MEMBERS_FOR_A_GAP} {rows} is too small to show "
+                f"a cluster of under {MEMBERS_FOR_A_GAP} {rows} may be too small to show "
                 "whether it is a real group or a slice of a continuum"
             )
         return "at least one boundary has no clear gap, so treat them as slices of a continuum"

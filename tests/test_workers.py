@@ -51,14 +51,21 @@ def test_an_error_in_a_job_reaches_the_caller_as_itself(count):
         list(Workers(count).map(refuse, [1]))
 
 
-def test_workers_end_when_their_driver_is_killed():
+@pytest.mark.parametrize(
+    "before_the_kill",
+    [
+        pytest.param("list(results)", id="workers that have run jobs"),
+        pytest.param("None", id="workers that are still starting"),
+    ],
+)
+def test_workers_end_when_their_driver_is_killed(before_the_kill):
     script = (
         "import os; from load_archetypes.workers import Workers;"
-        "print(list(Workers(2).map(abs, [-1, -2])), flush=True); os.kill(os.getpid(), 9)"
+        f"results = Workers(2).map(abs, [-1, -2]); {before_the_kill}; os.kill(os.getpid(), 9)"
     )
     # The pipe closes only when every process that inherited it has ended.
     killed = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
-    assert killed.stdout.strip() == b"[1, 2]"
+    assert killed.returncode == -9
 
 
 @pytest.fixture

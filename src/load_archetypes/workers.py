@@ -97,15 +97,14 @@ def _run(function: Callable[[Job], Result], job: Job) -> Result:
 
 
 def _follow_driver(driver: int) -> None:
-    """End this worker if its driver is killed, which leaves the pool no chance to."""
+    """End this worker if its driver is killed, even while the worker was still starting."""
 
     def watch() -> None:
         while os.getppid() == driver:
             time.sleep(1)
         os._exit(1)
 
-    if os.getppid() == driver:
-        threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _run_alone(call: Callable[[], Result]) -> Result:

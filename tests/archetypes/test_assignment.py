@@ -123,6 +123,18 @@ def test_a_flat_load_is_labelled_and_atypical_whatever_the_features(model, featu
     table = assign(model(feature_set, "quantile"), ArraySource(list("abcdef"), starts, kwh))
     assert table["cluster"].notna().all()
     assert table["atypical"].tolist() == [True] * 6
+    assert table["confidence"].between(0, 0.5).all()
+
+
+def test_an_atypical_meter_of_the_study_is_not_given_a_high_confidence_either(study):
+    readings, features = study
+    table = features.table.copy()
+    table.loc[table.index[0], "mean_absolute_kw"] *= 1000
+    features, recipe = replace(features, table=table), Recipe("shape", "robust", "none", "gmm", 4)
+    assigner = Assigner.fit(features, recipe, planted_clusters(STUDY), NAMES, 0)
+    everyone = label_population(assigner, features, readings.meters).set_index("meter_id")
+    assert everyone.loc[table.index[0], ["atypical", "confidence"]].tolist() == [True, 0.5]
+    assert everyone["confidence"].median() > 0.9
 
 
 def test_a_huge_home_and_a_night_shift_are_atypical(model):

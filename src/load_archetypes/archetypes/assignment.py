@@ -24,6 +24,13 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 MODEL, STUDIED, KNOWN = "model.json", "studied.parquet", "known.parquet"
 METERS_AT_ONCE = 5000
+# The classifier is surest far from its boundaries, which is also where no studied meter is.
+MOST_ATYPICAL_CONFIDENCE = 0.5
+
+
+def capped_confidence(table: pd.DataFrame) -> pd.Series:
+    """The table's `confidence`, at no better than evens for its `atypical` meters."""
+    return table["confidence"].clip(upper=np.where(table["atypical"], MOST_ATYPICAL_CONFIDENCE, 1))
 
 
 def _lists(record: LinearModel | Limits) -> dict[str, Any]:
@@ -110,7 +117,9 @@ class Assigner:
             studied_shapes=self.shapes,
         )
         return self._table(features.table.index, classes, confidence).assign(
-            atypical=pd.array(reasons != "", dtype="boolean"), reason=reasons
+            atypical=pd.array(reasons != "", dtype="boolean"),
+            reason=reasons,
+            confidence=capped_confidence,
         )
 
     def studied_labels(self) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from load_archetypes.archetypes.assignment import Assigner
+from load_archetypes.archetypes.assignment import Assigner, capped_confidence
 from load_archetypes.features.table import Features
 
 
@@ -17,6 +17,7 @@ def label_population(assigner: Assigner, features: Features, meters: pd.DataFram
     table = assigner.assign(features).drop(columns="reason")
     studied = assigner.studied_labels()
     table.loc[studied.index, studied.columns] = studied
+    table["confidence"] = capped_confidence(table)
     set_aside = assigner.assign(replace(features, table=features.set_aside))[["atypical"]]
     everyone = pd.Index(meters["meter_id"], name="meter_id")
     return pd.concat([table, set_aside]).reindex(everyone).reset_index()

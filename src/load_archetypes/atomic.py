@@ -3,15 +3,17 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 
 def write_bytes(path: Path, content: bytes) -> None:
-    """Replace the file at `path` in one step."""
+    """Replace the file at `path` in one step. It keeps its permissions."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = _beside(path, "partial")
     try:
         partial.write_bytes(content)
+        keep_permissions(path, partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -29,6 +31,7 @@ def new_folder(path: Path) -> Iterator[Path]:
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir(parents=True)
     try:
+        keep_permissions(last_complete(path), partial)
         yield partial
         replace_folder(path, partial)
     finally:
@@ -56,6 +59,18 @@ def copy_folder(folder: Path, copy: Path) -> None:
     """Copy a folder's files into `copy`. shutil.copytree would lose the errno of a full disk."""
     for file in filter(Path.is_file, folder.rglob("*")):
         write_bytes(copy / file.relative_to(folder), file.read_bytes())
+
+
+def keep_permissions(old: Path, new: Path) -> None:
+    """Whoever was shut out of personal data stays shut out when it is replaced."""
+    if old.exists():
+        shutil.copymode(old, new)
+
+
+def other_names(path: Path, word: str) -> Iterator[Path]:
+    """For `a.csv`: `a (word).csv`, `a (word 2).csv` and so on."""
+    for number in count(1):
+        yield path.with_stem(f"{path.stem} ({word}{f' {number}' * (number > 1)})")
 
 
 def _beside(path: Path, suffix: str) -> Path:

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from load_archetypes import spreadsheet
-from load_archetypes.spreadsheet import to_csv_text, to_workbook_bytes
+from load_archetypes.spreadsheet import altered_by_spreadsheets, to_csv_text, to_workbook_bytes
 
 FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(A1)", " =1+1", "\t1", "'=1+1"]
 ORDINARY = ["007", "MAC000002", "<b>x</b>", "a-b", 'a,"b";=c', "Müller", "541448820044159229"]
@@ -45,3 +45,9 @@ def test_rows_past_a_sheets_limit_go_on_to_the_next(monkeypatch):
     content = to_workbook_bytes({"meters": pd.DataFrame({"kwh": range(5)})})
     sheets = pd.read_excel(io.BytesIO(content), sheet_name=None, engine="openpyxl")
     assert pd.concat(sheets.values())["kwh"].tolist() == list(range(5))
+
+
+def test_ids_that_a_spreadsheet_would_alter_are_recognised():
+    for altered in ("007", "541448820044159229", "1E5", "3-4", "1.50", "=1+1"):
+        assert altered_by_spreadsheets(pd.Series(["a", altered]))
+    assert not altered_by_spreadsheets(pd.Series(["MAC000002", "4102030405", "0", "a-1"]))

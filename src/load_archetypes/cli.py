@@ -35,7 +35,7 @@ def main() -> None:
 def study(source: str, out: Path, **given: Any) -> None:
     """Search, audit and report on the readings in SOURCE.
 
-    A rerun on the same folder repeats only what its files or options have changed.
+    A rerun on the same folder repeats only what its files, options or an upgrade changed.
     """
     from load_archetypes.commands.stages import run_study
 

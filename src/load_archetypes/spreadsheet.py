@@ -2,8 +2,11 @@
 
 import csv
 import io
+import re
+import zipfile
 from collections.abc import Mapping
 from datetime import datetime
+from pathlib import Path
 
 import pandas as pd
 
@@ -11,6 +14,9 @@ import pandas as pd
 # has apostrophes in front gets one more, so that two different ids never become the same.
 FORMULA_START = r"^('*(?:\s*[=+\-@]|[\t\r]))"
 ROWS_IN_A_SHEET = 1_048_575  # Excel's limit, less the header
+NUMBER_OR_DATE = r"[\s+\-.]*\d[\d\s.,:/%\-]*([eE][+-]?\d+)?"
+KEPT_AS_WRITTEN = r"0|[1-9]\d{0,10}"  # longer numbers are shown, and saved, as 5.41E+17
+WRITTEN_AT = datetime(2000, 1, 1)  # same tables, same bytes
 
 
 def to_csv_text(table: pd.DataFrame) -> str:
@@ -40,7 +46,7 @@ def to_workbook_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     content = io.BytesIO()
     options = {"strings_to_formulas": False, "strings_to_urls": False, "constant_memory": True}
     with xlsxwriter.Workbook(content, options) as workbook:
-        workbook.set_properties({"created": datetime(2000, 1, 1)})  # same tables, same bytes
+        workbook.set_properties({"created": WRITTEN_AT})
         for name, table in sheets.items():
             cells = _with_named_index(table).astype(object)
             rows = cells.where(cells.notna(), None).to_numpy()
@@ -54,6 +60,25 @@ def to_workbook_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
                 for number, row in enumerate(rows[first : first + ROWS_IN_A_SHEET], start=1):
                     sheet.write_row(number, 0, row)
     return content.getvalue()
+
+
+def altered_by_spreadsheets(texts: pd.Series) -> bool:
+    """Whether opening a CSV would change any of these, as 007, 1E5 and 3-4 are changed."""
+    texts = texts.astype("str")
+    converted = texts.str.fullmatch(NUMBER_OR_DATE) & ~texts.str.fullmatch(KEPT_AS_WRITTEN)
+    return bool(converted.any() or (_defused(texts) != texts).any())
+
+
+def unedited_sheets(path: Path) -> list[str]:
+    """The sheets of a workbook from `to_workbook_bytes`; none if another program has saved it."""
+    try:
+        with zipfile.ZipFile(path) as workbook:
+            properties, sheets = map(workbook.read, ("docProps/core.xml", "xl/workbook.xml"))
+    except (zipfile.BadZipFile, KeyError):
+        return []
+    if f"{WRITTEN_AT.isoformat()}Z</dcterms:modified>".encode() not in properties:
+        return []
+    return re.findall(r'<sheet name="([^"]*)"', sheets.decode())
 
 
 def _with_named_index(table: pd.DataFrame) -> pd.DataFrame:

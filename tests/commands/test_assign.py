@@ -1,10 +1,12 @@
 import errno
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 
 from load_archetypes.meters.simulate import BROKEN, DemoParameters, DemoSource
@@ -45,6 +47,60 @@ def test_a_workbook_keeps_ids_as_text(small_study, tmp_path):
     out = tmp_path / "labels.xlsx"
     succeed("assign", small_study.folder, tmp_path / "new.parquet", "--out", out, "--workers", 1)
     assert list(pd.read_excel(out, dtype=object, engine="openpyxl")["meter_id"]) == ["007", "=1+1"]
+
+
+def test_a_csv_of_such_ids_gets_a_workbook_which_is_replaced_until_it_is_edited(
+    small_study, tmp_path
+):
+    def assign(ids, out="labels.csv"):
+        homes(meters=2).set_axis(ids, axis=1).to_parquet(tmp_path / "new.parquet")
+        arguments = [small_study.folder, tmp_path / "new.parquet", "--out", tmp_path / out]
+        return command("assign", *arguments, "--workers", 1)
+
+    def ids_in(name):
+        return list(pd.read_excel(tmp_path / name, dtype=object, engine="openpyxl")["meter_id"])
+
+    assert "labels.csv.xlsx" in assign(["007", "08"]).stdout
+    assert ids_in("labels.csv.xlsx") == ["007", "08"]
+    assert list(pd.read_csv(tmp_path / "labels.csv", dtype=str)["meter_id"]) == ["007", "08"]
+    assign(["a", "b"])
+    assert ids_in("labels.csv.xlsx") == ["a", "b"]
+
+    openpyxl.load_workbook(tmp_path / "labels.csv.xlsx").save(tmp_path / "labels.csv.xlsx")
+    assert "another name" in assign(["01", "02"], "labels.csv.xlsx").stderr
+    assign(["01", "02"])
+    assert ids_in("labels.csv.xlsx") == ["a", "b"]
+    assert ids_in("labels.csv (new).xlsx") == ["01", "02"]
+
+
+def test_assign_keeps_labels_with_added_notes_and_whatever_is_no_plain_file(small_study, tmp_path):
+    assign = ["assign", small_study.folder, small_study.source, "--workers", 1, "--out"]
+    succeed(*assign, tmp_path / "labels.csv")
+    labels = pd.read_csv(tmp_path / "labels.csv")
+    labels.assign(note="visit").to_csv(tmp_path / "labels.csv", index=False)
+    os.mkfifo(tmp_path / "pipe")
+    workbook = shutil.copy(small_study.reporting / "assignments.xlsx", tmp_path)
+    for out in (tmp_path / "labels.csv", tmp_path / "pipe", workbook):
+        assert "another name" in refusal(*assign, out)
+
+
+def test_a_wrong_source_is_refused_before_the_answer_is_changed(own_study, tmp_path):
+    before = snapshot(own_study.reporting)
+    arguments = [own_study.folder, tmp_path / "absent.csv", "--out", tmp_path / "a.csv"]
+    assert "absent.csv" in refusal("assign", *arguments, "--choose", "c02", "--workers", 1)
+    assert snapshot(own_study.reporting) == before
+
+
+def test_files_in_another_layout_are_still_read_on_the_households_clock(tmp_path):
+    readings = homes(meters=60, days=14).tz_localize("Australia/Brisbane").tz_convert("UTC")
+    readings.to_parquet(tmp_path / "kwh.parquet")
+    (readings * 1000).to_parquet(tmp_path / "wh.parquet")
+    config = write_config(tmp_path / "config.yml", recipe=PLAIN_RECIPE, choose="c01")
+    study = Study(tmp_path / "kwh.parquet", tmp_path / "out", config)
+    succeed(*study.arguments("--timezone", "Australia/Brisbane"))
+    arguments = [study.folder, tmp_path / "wh.parquet", "--out", tmp_path / "a.csv"]
+    succeed("assign", *arguments, "--unit", "Wh", "--workers", 1)
+    assert not pd.read_csv(tmp_path / "a.csv")["moved"].dropna().any()
 
 
 def test_assign_never_overwrites_readings(small_study, tmp_path):

@@ -27,6 +27,7 @@ from load_archetypes.workers import Workers
 
 LABELS = {"cluster": "Int64", "name": "str", "confidence": "float64", "atypical": "boolean"}
 COLUMNS = {**LABELS, "reason": "str", "first_day": "str", "last_day": "str"}
+HEADER = ["meter_id", *COLUMNS, "previous_cluster", "moved"]
 # These leave out 1970 and 2099, which exports use for "no date".
 EARLIEST, LATEST = pd.Timestamp("1980-01-01"), pd.Timestamp("2090-01-01")
 
@@ -114,7 +115,7 @@ def assign_readings(
     table.loc[unfit, "reason"] = meters.loc[unfit, "reason"]
     table["previous_cluster"] = assigner.known.astype("Int64").reindex(table.index)
     table["moved"] = table["cluster"] != table["previous_cluster"]
-    return table.reset_index()
+    return table.reset_index()[HEADER]
 
 
 def count_moves(table: pd.DataFrame, names: dict[int, str]) -> pd.DataFrame:

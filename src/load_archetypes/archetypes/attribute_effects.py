@@ -9,7 +9,7 @@ from scipy import stats
 from load_archetypes.archetypes.attributes import feeder_column, named_columns
 from load_archetypes.archetypes.parameters import AttributeParameters
 from load_archetypes.archetypes.profiles import cluster_members
-from load_archetypes.spreadsheet import to_csv_text
+from load_archetypes.spreadsheet import to_csv_text, to_workbook_bytes
 
 RAREST_VALUE = 5  # meters; rarer values are pooled, so names and addresses never become categories
 POOLED = "(rarer values)"
@@ -42,15 +42,17 @@ class AttributeComparison:
             for attribute in protected.loc[protected["effect"].isna(), "attribute"]
         ]
 
-    def files(self) -> dict[str, str]:
-        """Give the text of each table that has rows, by its file's name."""
+    def files(self) -> dict[str, str | bytes]:
+        """Give each table that has rows as CSV, and all as a workbook, where 007 stays text."""
         tables = {
-            "attributes.csv": self.effects,
-            "attribute_mix.csv": self.mix,
-            "attribute_numbers.csv": self.numbers,
-            "feeders.csv": self.feeders,
+            "attributes": self.effects,
+            "attribute_mix": self.mix,
+            "attribute_numbers": self.numbers,
+            "feeders": self.feeders,
         }
-        return {name: to_csv_text(table) for name, table in tables.items() if len(table)}
+        tables = {name: table for name, table in tables.items() if len(table)}
+        texts = {f"{name}.csv": to_csv_text(table) for name, table in tables.items()}
+        return {**texts, "attributes.xlsx": to_workbook_bytes(tables)}
 
 
 def compare_attributes(

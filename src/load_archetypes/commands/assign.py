@@ -9,6 +9,7 @@ import click
 from load_archetypes import atomic
 from load_archetypes.archetypes.assignment_source import assign_source, describe_assignment
 from load_archetypes.commands.arguments import absolute, parameters_of, parameters_of_study
+from load_archetypes.commands.assign_files import check_out, write_labels
 from load_archetypes.commands.stages import change_answer
 from load_archetypes.errors import InputError
 from load_archetypes.meters.describe import describe
@@ -17,11 +18,12 @@ from load_archetypes.meters.parameters import ReadingOptions
 from load_archetypes.parameters import Parameters, merged, parse_parameters
 from load_archetypes.plain_errors import plain_errors
 from load_archetypes.reporting_folder import MODEL, read_summary, reporting_folder
-from load_archetypes.spreadsheet import to_csv_text, to_workbook_bytes
 from load_archetypes.workers import Workers
 
 # These say which days to read, and not how.
 PERIOD = {"start", "end"}
+# These say where the homes are, which does not change with the layout of their files.
+PLACE = {"timezone", "hemisphere"}
 
 
 @plain_errors()
@@ -30,8 +32,10 @@ def run_assign(
 ) -> None:
     """Write each meter's cluster to `out`, and say how many went where."""
     values = parameters_of(given)
-    _refuse_overwriting(out)
+    check_out(out)
     parameters = _parameters(folder, values)
+    files = FileSource(absolute(source), parameters.reading)
+    files.identity()  # a wrong path must fail before --choose changes the study
     change_answer(folder, values)
     summary = read_summary(folder)
     if not summary["usable"]:
@@ -47,20 +51,17 @@ def run_assign(
         atomic.copy_folder(reporting_folder(folder) / MODEL, scratch / MODEL)
         table, moves = assign_source(
             scratch / MODEL,
-            FileSource(absolute(source), parameters.reading),
+            files,
             parameters.quality,
             Workers(parameters.workers, parameters.scheduler),
             any_season=any_season,
             scratch=scratch,
             on_read=lambda readings: click.echo(describe(readings), err=True),
         )
-    if out.suffix.lower() == ".xlsx":
-        atomic.write_bytes(out, to_workbook_bytes({"assignments": table}))
-    else:
-        atomic.write_text(out, to_csv_text(table))
+    written = write_labels(out, table, moves)
     click.echo(describe_assignment(table, moves))
     click.echo(f"The clusters are candidate {summary['candidate']}, verdict {summary['verdict']}.")
-    click.echo(f"\nEach meter's cluster: {out}")
+    click.echo("\n".join(["", *written]))
 
 
 def _parameters(folder: Path, values: dict[str, Any]) -> Parameters:
@@ -70,22 +71,16 @@ def _parameters(folder: Path, values: dict[str, Any]) -> Parameters:
     given = parameters.reading.model_dump(exclude_unset=True, exclude=PERIOD)
     studied = ReadingOptions(**study["reading"]).model_dump(exclude_defaults=True, exclude=PERIOD)
     others = {name: value for name, value in studied.items() if name not in given}
-    if not others:
-        return parameters
-    listed = ", ".join(f"{name} {value}" for name, value in others.items())
+    kept = others
     if given:
-        click.echo(f"As you gave reading options, the study's are not used: {listed}.", err=True)
-        return parameters
-    click.echo(f"Reading the files as the study's were: {listed}.", err=True)
-    return parameters.model_copy(update={"reading": parameters.reading.model_copy(update=others)})
+        kept = {} if "timezone" in given else {n: v for n, v in others.items() if n in PLACE}
+    dropped = {name: value for name, value in others.items() if name not in kept}
+    _say("Reading the files as the study's were", kept)
+    _say("As you gave reading options, the study's are not used", dropped)
+    return parameters.model_copy(update={"reading": parameters.reading.model_copy(update=kept)})
 
 
-def _refuse_overwriting(out: Path) -> None:
-    """Only what `assign` wrote earlier may be overwritten, so not a study's assignments.csv."""
-    if out.exists() and out.stat().st_size:
-        with out.open("rb") as file:
-            header = file.readline(1000)
-        if b"previous_cluster" not in header:
-            raise InputError(
-                f"{out} exists and is not a CSV that assign wrote. Give --out another name."
-            )
+def _say(words: str, options: dict[str, Any]) -> None:
+    if options:
+        listed = ", ".join(f"{name} {value}" for name, value in options.items())
+        click.echo(f"{words}: {listed}.", err=True)

@@ -29,7 +29,7 @@ def _option(flag: str, value: Any, text: str, **settings: Any) -> Callable[[Comm
 
 
 choose = _option("--choose", "CANDIDATE", "Make this row of candidates.csv the study's answer.")
-_population = _option("--population", "NAME", "What to call the population; by default its file.")
+_population = _option("--population", "NAME", "What the report and MLflow call the population.")
 _country = _option("--country", "CODE", "Count its public holidays as weekend days: ES, GB-ENG.")
 
 other_population = _together(_population, _country)

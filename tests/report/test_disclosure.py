@@ -1,6 +1,9 @@
 import numpy as np
 import pandas as pd
 
+from load_archetypes.archetypes.attribute_effects import compare_attributes
+from load_archetypes.archetypes.parameters import AttributeParameters
+from load_archetypes.report.attribute_tables import attribute_tables
 from load_archetypes.report.disclosure import Counts, sizes_text
 from load_archetypes.report.evidence_figures import flow_between
 from load_archetypes.report.formats import score
@@ -8,7 +11,22 @@ from load_archetypes.report.formats import score
 
 def test_counts_are_exact_unless_one_of_them_is_hidden():
     assert sizes_text([982, 302, 5]) == "982 · 302 · 5"
-    assert sizes_text([1282, 1, 1]) == "about 1,280 · under 5 · under 5"
+    assert sizes_text([1282, 41, 1]) == "the rest · about 40 · under 5"
+
+
+def test_a_candidates_sizes_and_the_exact_total_do_not_give_back_a_hidden_size():
+    for total in range(30, 35):
+        assert len({sizes_text([total - hidden, hidden]) for hidden in range(1, 5)}) == 1
+
+
+def test_an_attribute_value_with_every_cell_hidden_is_left_out():
+    """Its total, "about 10", would show that both cells hold four meters."""
+    values = ["flat"] * 4 + ["house"] * 20
+    attributes = pd.DataFrame({"home": values * 2})
+    assignments = pd.DataFrame({"cluster": np.repeat([1, 2], 24), "name": "a"})
+    comparison = compare_attributes(attributes, assignments, AttributeParameters(), 0)
+    (mix,) = attribute_tables(comparison, 48)["mixes"]
+    assert [row["value"] for row in mix["rows"]] == ["house"]
 
 
 def test_subtraction_never_gives_back_a_hidden_count():

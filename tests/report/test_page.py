@@ -1,9 +1,11 @@
 import html
+import io
 import json
 import re
 import shutil
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 from load_archetypes.report.page import render_report
@@ -76,6 +78,13 @@ def test_the_page_names_no_meter_and_no_rare_value(full_page):
     assert "007 about 95 \N{EN DASH} \N{EN DASH} 90 (95%)" in text  # 3 + 0 + 90 meters
 
 
+def test_attribute_values_and_feeders_stay_text_in_the_workbook(awkward_attributes):
+    content = io.BytesIO(awkward_attributes.files()["attributes.xlsx"])
+    sheets = pd.read_excel(content, sheet_name=None, dtype=object, engine="openpyxl")
+    assert {"007", "=1+1", "<b>x</b>"} <= set(sheets["attribute_mix"]["value"])
+    assert set(sheets["feeders"]["feeder"]) == {"0042", "<img src=x>"}
+
+
 def test_figures_hold_no_point_for_each_meter_and_keep_units_and_colours(full_page):
     assert len(full_page.encode()) < 6_000_000
     for figure in figures(full_page):
@@ -120,7 +129,7 @@ def test_no_answer_says_why_and_a_tiny_cluster_is_hidden(three_oddities):
     text = words(page)
     assert "No reliable grouping was found" in text
     assert "cut off only a handful of meters" in text
-    assert "about 85 · under 5" in text
+    assert "the rest · under 5" in text
     assert not re.search(r"\b(83|86|3) meters", text)
     assert "night peak" not in page
     assert tint(colour(2), 1) not in json.dumps(figures(page))

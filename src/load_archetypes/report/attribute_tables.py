@@ -43,7 +43,8 @@ def _mix(rows: pd.DataFrame) -> dict[str, Any]:
     cells = rows.pivot(index="value", columns="cluster", values="meters")
     totals = cells.sum(axis=1)
     counts = Counts.among(cells.to_numpy().ravel())
-    shown = totals[totals >= FEWEST].drop(POOLED, errors="ignore").nlargest(MOST_VALUES)
+    # With every cell hidden a row says nothing, and its total could give the cells back.
+    shown = totals[cells.max(axis=1) >= FEWEST].drop(POOLED, errors="ignore").nlargest(MOST_VALUES)
     return {
         "rounded": counts.rounded,
         "left_out": len(shown) < len(totals),

@@ -48,9 +48,26 @@ class Counts:
 
 
 def sizes_text(sizes: Iterable[int]) -> str:
-    """A partition's sizes, such as "982 · 302" or "about 1,280 · under 5"."""
+    """A partition's sizes, such as "982 · 302" or "the rest · about 40 · under 5".
+
+    The total is published exactly, so even rounding the largest could give a hidden size back.
+    """
     sizes = [int(size) for size in sizes]
-    return " · ".join(map(Counts.among(sizes).text, sizes))
+    counts = Counts.among(sizes)
+    words = list(map(counts.text, sizes))
+    if counts.rounded and max(sizes) >= FEWEST:
+        words[sizes.index(max(sizes))] = "the rest"
+    return " · ".join(words)
+
+
+def without_file_names(transfer: pd.DataFrame, home: str) -> pd.DataFrame:
+    """The transfer table, with no population called after its file, which may name a person."""
+    if transfer.empty:
+        return transfer
+    from_file = transfer.reindex(columns=["named_after_file"]).iloc[:, 0].eq(True)
+    unnamed = enumerate(transfer.loc[from_file, "population"].unique(), start=1)
+    names = {name: f"other population {number}" for number, name in unnamed} | {home: "this study"}
+    return transfer.assign(population=transfer["population"].replace(names))
 
 
 def publishable(profiles: ClusterProfiles) -> ClusterProfiles:

@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
+from load_archetypes.archetypes.assignment import MOST_ATYPICAL_CONFIDENCE
 from load_archetypes.archetypes.cluster_profiles import ClusterProfiles
 from load_archetypes.features.registry import FEATURE_SETS
 from load_archetypes.report import evidence, formats, load_figures, wording
@@ -19,6 +20,7 @@ from load_archetypes.report.results import StudyResults
 from load_archetypes.report.search_figures import pareto_front
 from load_archetypes.report.search_tables import search_tables
 from load_archetypes.report.style import colour
+from load_archetypes.study.usefulness import RULES
 from load_archetypes.validation.verdict import LEAST_PREDICTION_STRENGTH, LEAST_STABILITY, PASSING
 
 GROUP_SIZES = (1, 2, 5, 10, 20, 50, 100, 200)
@@ -73,6 +75,8 @@ def _environment() -> jinja2.Environment:
         "diversity_curves": load_figures.diversity_curves,
         "pareto_front": pareto_front,
         "most_drawn": MOST_CLUSTERS_DRAWN,
+        "most_atypical_confidence": MOST_ATYPICAL_CONFIDENCE,
+        "simple_rules": RULES,
         "least_strength": LEAST_PREDICTION_STRENGTH,
         "least_stability": LEAST_STABILITY,
     }

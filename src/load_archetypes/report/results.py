@@ -18,6 +18,7 @@ from load_archetypes.study.audit_result import Audit
 class StudyResults:
     """One study's results, as its stages stored them.
 
+    `population` is the page's title, and may be empty.
     `features` holds at least the audited meters, and `assignments` every meter. `held_out` is the
     assigner's check of itself. `repeat` has the seed, versions, fingerprint and parameters.
     `tables` has the optional analyses, each under the stem of its CSV file.

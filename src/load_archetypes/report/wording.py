@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from load_archetypes.report.formats import explained, is_known, listed, percent, score
+from load_archetypes.study.usefulness import RULES
 from load_archetypes.validation.verdict import (
     LEAST_PREDICTION_STRENGTH,
     LEAST_STABILITY,
@@ -13,7 +14,6 @@ from load_archetypes.validation.verdict import (
     PASSING,
 )
 
-RULES = {"consumption": "total consumption", "peak_time": "peak time"}
 NUMBER_WORDS = "no one two three four five six seven eight nine ten eleven twelve"
 TOO_SMALL = f"Beside a cluster of under {MEMBERS_FOR_A_GAP} meters, a real gap can go unproven."
 

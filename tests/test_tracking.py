@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from load_archetypes.errors import InputError
+from load_archetypes.pipelines.versions import stage_version
 from load_archetypes.tracking import PARENT_TAG, MlflowClient, Tracker
 from tests.studies import PLAIN_RECIPE, TRIALS, kedro_run, succeed
 
@@ -34,6 +35,7 @@ def test_every_trial_and_candidate_is_a_child_with_its_figures(small_study):
     assert parent.info.status == "FINISHED"
     assert parent.data.params["search.trials"] == str(TRIALS)
     assert parent.data.tags["input_fingerprint"] == small_study.summary["input_fingerprint"]
+    assert parent.data.tags["version"] == stage_version("search")
 
     trials = small_study.table("trials").set_index("trial")
     children = runs(small_study.folder, population, "trial")

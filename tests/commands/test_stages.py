@@ -101,13 +101,23 @@ def test_readings_in_wh_give_the_same_labels(own_study, tmp_path):
 
 
 def test_transfers_add_up_and_reach_the_report(own_study, tmp_path):
-    for seed, name in enumerate(["uplands", "lowlands"], start=1):
-        homes(meters=50, days=14, seed=seed).to_parquet(tmp_path / f"{name}.parquet")
-        succeed("transfer", own_study.folder, tmp_path / f"{name}.parquet", "--workers", 1)
+    for seed, naming in enumerate([[], ["--population", "lowlands"]], start=1):
+        homes(meters=50, days=14, seed=seed).to_parquet(tmp_path / "uplands.parquet")
+        succeed("transfer", own_study.folder, tmp_path / "uplands.parquet", "--workers", 1, *naming)
     populations = set(own_study.table("transfer")["population"])
     assert populations == {own_study.summary["population"], "uplands", "lowlands"}
     assert set(own_study.table("transfer_ablation")["population"]) == {"uplands", "lowlands"}
-    assert "lowlands" in (own_study.reporting / "report.html").read_text()
+    page = (own_study.reporting / "report.html").read_text()
+    assert all(name in page for name in ("this study", "other population 1", "lowlands"))
+    assert "uplands" not in page and own_study.summary["population"] not in page
+
+
+def test_the_report_bears_a_name_that_was_given_and_never_the_files(own_study):
+    name, report = own_study.summary["population"], own_study.reporting / "report.html"
+    assert name not in report.read_text()
+    succeed(*own_study.arguments("--population", name))
+    succeed(*own_study.arguments("--choose", "c01"))
+    assert f"<title>Load archetypes: {name}<" in report.read_text()
 
 
 def test_above_the_sample_size_every_meter_is_still_labelled_and_profiled(tmp_path):

@@ -1,12 +1,16 @@
-import json
 import subprocess
 import sys
-import time
+from contextlib import suppress
+from dataclasses import replace
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
 
+from load_archetypes import atomic
 from load_archetypes.errors import InputError
+from load_archetypes.pipeline_registry import STAGES
+from load_archetypes.pipelines import versions
 from load_archetypes.pipelines.ablation import nodes as ablation_nodes
 from load_archetypes.runs.folder import held
 from tests import archives
@@ -77,25 +81,101 @@ def test_an_edited_file_makes_later_stages_stale_but_a_removed_one_does_not(tmp_
     assert (tmp_path / "data/homes/04_feature/features").is_dir()
 
 
-def test_a_failed_run_leaves_the_finished_study(own_study, monkeypatch):
+def test_after_an_upgrade_no_stage_builds_on_the_old_versions_results(own_study, monkeypatch):
+    other = own_study.folder.with_name("other.parquet")
+    homes(meters=40, days=14, seed=1).to_parquet(other)
+    transfer = ["transfer", own_study.folder, other, "--workers", 1, "--population"]
+    succeed(*transfer, "before")
+
+    upgraded = versions.installed_versions() | {"scikit-learn": "99"}
+    monkeypatch.setattr(versions, "installed_versions", lambda: upgraded)
+    versions.stage_version.cache_clear()
+    try:
+        assert "another version" in refusal(*own_study.arguments("--choose", "c01"))
+        assert "another version" in refusal(*transfer, "after")
+        succeed(*own_study.arguments())
+        assert not (own_study.reporting / "transfer.csv").exists()
+        succeed(*transfer, "after")
+        assert "before" not in set(own_study.table("transfer")["population"])
+    finally:
+        versions.stage_version.cache_clear()
+
+
+def test_edited_code_changes_the_version_of_the_stages_that_use_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(versions, "PACKAGE", tmp_path)
+
+    def changed_by(file):
+        before = {stage: versions.stage_version.__wrapped__(stage) for stage in STAGES}
+        atomic.write_text(tmp_path / file, file)
+        return {s for s in STAGES if versions.stage_version.__wrapped__(s) != before[s]}
+
+    assert changed_by("meters/units.py") == set(STAGES)
+    assert changed_by("validation/gap.py") == set(STAGES) - {"ingestion", "features"}
+    assert changed_by("report/templates/style.css") == {"report"}
+
+
+@pytest.mark.parametrize("name", ["03_primary/meters.parquet", "06_models/scratch/notes.txt"])
+def test_another_projects_layers_are_not_written_over(name, small_study, tmp_path):
+    atomic.write_text(tmp_path / name, "mine")
+    assert "holds no study" in refusal("inspect", small_study.source, "--out", tmp_path)
+    assert (tmp_path / name).read_text() == "mine"
+
+
+def test_input_that_lies_among_a_studys_results_is_not_written_over(own_study):
+    source = own_study.folder / "02_intermediate/readings/mine.parquet"
+    homes(meters=3).to_parquet(source)
+    assert "would be replaced" in refusal("inspect", source, "--out", own_study.folder)
+    assert source.exists()
+
+
+def test_publishing_keeps_files_that_were_edited_or_that_bear_our_names(small_study, tmp_path):
+    reporting = tmp_path / "08_reporting"
+    atomic.write_text(reporting / "meters.csv", "my register")
+    (reporting / "empty").mkdir()
+    inspect = ["inspect", small_study.source, "--out", tmp_path, "--workers", 1]
+    succeed(*inspect)
+    ours = (reporting / "meters.csv").read_bytes()
+    (reporting / "meters.csv").write_text("my notes")
+    (reporting / "meters.csv").chmod(0o600)
+    for _ in range(2):
+        succeed(*inspect)
+    assert {name: text for name, text in snapshot(reporting).items() if name[0] == "m"} == {
+        "meters.csv": ours,
+        "meters (yours).csv": b"my register",
+        "meters (yours 2).csv": b"my notes",
+    }
+    assert (reporting / "meters.csv").stat().st_mode & 0o777 == 0o600
+    assert (reporting / "empty").is_dir()
+
+
+@pytest.mark.parametrize("stop", [ZeroDivisionError, KeyboardInterrupt])
+def test_a_failed_or_interrupted_run_leaves_the_finished_study(stop, own_study, monkeypatch):
     finished = snapshot(own_study.reporting)
-    monkeypatch.setattr(ablation_nodes, "ablate", lambda *arguments: 1 / 0)
-    with pytest.raises(ZeroDivisionError):
-        command(*own_study.arguments("--recipe", "chapter"))
+    monkeypatch.setattr(ablation_nodes, "ablate", Mock(side_effect=stop))
+    with suppress(ZeroDivisionError):
+        assert "Aborted" in command(*own_study.arguments("--seed", 1)).stderr
+    ablation_nodes.ablate.assert_called_once()
     assert snapshot(own_study.reporting) == finished
+
+
+# The command, which says when it has reached the search and then waits there.
+STOPS_AT_THE_SEARCH = """
+import sys
+from load_archetypes.cli import main
+from load_archetypes.pipelines.search import nodes
+nodes.run_search = lambda *arguments: (print("searching", flush=True), sys.stdin.read())
+main()
+"""
 
 
 def test_a_killed_run_holds_the_lock_until_then_and_leaves_the_finished_study(own_study, tmp_path):
     finished = snapshot(own_study.reporting)
     homes(seed=5).to_parquet(tmp_path / "other.parquet")
-    arguments = ["study", tmp_path / "other.parquet", "--out", own_study.folder, "--workers", "1"]
-    script = "from load_archetypes.cli import main; main()"
-    ledger = own_study.folder / "06_models/ledger.json"
-    with subprocess.Popen([sys.executable, "-c", script, *arguments]) as run:
+    arguments = replace(own_study, source=tmp_path / "other.parquet").arguments()
+    program = [sys.executable, "-c", STOPS_AT_THE_SEARCH, *arguments]
+    with subprocess.Popen(program, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as run:
         try:
-            while "score_recipes" in json.loads(ledger.read_text()):
-                assert run.poll() is None
-                time.sleep(0.05)
+            assert "searching\n" in run.stdout
             assert "Another run is using" in refusal(*own_study.arguments())
         finally:
             run.kill()

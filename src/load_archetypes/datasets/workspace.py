@@ -28,18 +28,30 @@ class Workspace:
         """Where the Optuna study is kept."""
         return self.folder / "search"
 
+    @property
+    def folders(self) -> list[Path]:
+        """Every folder that it writes to."""
+        return [self.search_folder, self._cache_folder, self._scratch_folder]
+
+    @property
+    def _cache_folder(self) -> Path:
+        return self.folder / "cache"
+
+    @property
+    def _scratch_folder(self) -> Path:
+        return self.folder / "scratch"
+
     def evaluator(self, features: Features) -> Evaluator:
         """The one evaluator of these features, so that every stage reuses its embeddings."""
         if features.fingerprint not in self._evaluators:
-            evaluator = Evaluator(features, self.workers, self.folder / "cache")
+            evaluator = Evaluator(features, self.workers, self._cache_folder)
             self._evaluators[features.fingerprint] = evaluator
         return self._evaluators[features.fingerprint]
 
     def scratch(self) -> Path:
         """A path on the study's disk, cleared of whatever a killed run left there."""
-        path = self.folder / "scratch"
-        shutil.rmtree(path, ignore_errors=True)
-        return path
+        shutil.rmtree(self._scratch_folder, ignore_errors=True)
+        return self._scratch_folder
 
     def check_workers(self) -> None:
         """Raise InputError now if a Dask scheduler cannot be used."""

@@ -8,6 +8,7 @@ from kedro.config import OmegaConfigLoader
 from kedro.framework.context import KedroContext
 from omegaconf import OmegaConf
 
+from load_archetypes.datasets.sources import PUBLIC
 from load_archetypes.parameters import Parameters, merged, parse_parameters
 
 
@@ -28,7 +29,30 @@ class StudyConfigLoader(OmegaConfigLoader):
     @cached_property
     def parameters(self) -> Parameters:
         """Defaults, overridden by conf/base, the environment, and then the run's own values."""
-        return parse_parameters(merged(self["parameters"], self._overrides))
+        return parse_parameters(self._written)
+
+    @cached_property
+    def titles(self) -> dict[str, str]:
+        """What the report may call each population: never its file, which may name a person."""
+        parameters, written = self.parameters, self._written
+        named = written.get("population") or parameters.source in ("demo", *PUBLIC)
+        other_named = written.get("transfer", {}).get("population")
+        return {
+            "title": parameters.population if named else "",
+            "transfer_title": other_named or "",
+        }
+
+    @property
+    def repeatable(self) -> dict[str, Any]:
+        """The parameters that repeat the study anywhere. A name taken from a file is left out."""
+        values = self.parameters.model_dump(mode="json", exclude=Parameters.OF_THE_MACHINE)
+        values["population"] = self._written.get("population", "")
+        values["transfer"]["population"] = self.titles["transfer_title"] or None
+        return values
+
+    @cached_property
+    def _written(self) -> dict[str, Any]:
+        return merged(self["parameters"], self._overrides)
 
     def __getitem__(self, key: str) -> dict[str, Any]:
         if key == "catalog":
@@ -45,4 +69,4 @@ class StudyContext(KedroContext):
     @property
     def params(self) -> dict[str, Any]:
         assert isinstance(self.config_loader, StudyConfigLoader)
-        return dict(self.config_loader.parameters)
+        return dict(self.config_loader.parameters) | self.config_loader.titles

@@ -22,6 +22,7 @@ _ANNOUNCED = {
     "rank_choices": "weighing the search's choices",
     "change_one_thing": "changing one thing at a time",
     "refit_and_audit": "refitting the answers",
+    "refit_on_files": "refitting the answers",
     "profile_clusters": "profiling the clusters and writing the page",
 }
 

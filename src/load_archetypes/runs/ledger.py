@@ -9,16 +9,17 @@ from kedro.io import DataCatalog
 from kedro.pipeline import Node, Pipeline
 from pydantic_core import to_jsonable_python
 
-from load_archetypes import __version__, atomic
+from load_archetypes import atomic
 from load_archetypes.errors import InputError
 from load_archetypes.fingerprints import digest
 from load_archetypes.parameters import flattened
+from load_archetypes.pipelines.versions import stage_version
 
 PARAMETER = "params:"
 
 
 class Ledger:
-    """For each finished node: its parameters, its sources, and the entries of the nodes before it.
+    """For each finished node: its code, parameters and sources, and the entries before it.
 
     An entry is erased before its node starts and written once all the node's outputs are saved,
     so what a killed run left half written is never taken for a result.
@@ -39,6 +40,10 @@ class Ledger:
             json.loads(self._path.read_text()) if self._path.exists() else {}
         )
 
+    def exists(self) -> bool:
+        """Whether any run has started in the folder."""
+        return self._path.exists()
+
     def stage_of(self, node: Node) -> str:
         """The name of the pipeline that the node belongs to."""
         return self._stage_of[node.name]
@@ -51,7 +56,7 @@ class Ledger:
     def record(self, node: Node) -> None:
         """Mark the node's outputs as made from its present inputs."""
         self._entries[node.name] = {
-            "version": __version__,
+            "version": stage_version(self.stage_of(node)),
             "parameters": self._parameters(node),
             "sources": self._sources(node),
             "inputs": self._input_tokens(node),
@@ -113,8 +118,8 @@ class Ledger:
         entry = self._entries.get(node.name)
         if entry is None or not all(self._catalog.exists(name) for name in node.outputs):
             return "are missing"
-        if entry["version"] != __version__:
-            return f"were made by version {entry['version']}"
+        if entry["version"] != stage_version(self.stage_of(node)):
+            return "were made by another version of load-archetypes or of its libraries"
         then, now = entry["parameters"], self._parameters(node)
         for key in sorted(then | now):
             if then.get(key) != now.get(key):

@@ -16,9 +16,11 @@ from load_archetypes.parameters import Parameters
 from load_archetypes.plain_errors import plain_errors
 from load_archetypes.reporting_folder import holds_a_study
 from load_archetypes.runs.conclusion import conclusion
+from load_archetypes.runs.configuration import StudyConfigLoader
 from load_archetypes.runs.folder import held
 from load_archetypes.runs.hooks import RunHooks
 from load_archetypes.runs.ledger import Ledger
+from load_archetypes.runs.ownership import refuse_to_replace
 from load_archetypes.runs.publishing import publish
 
 if TYPE_CHECKING:
@@ -57,7 +59,8 @@ class StudySession(KedroSession):
             if type(options.get("runner") or SequentialRunner()) is not SequentialRunner:
                 raise InputError("Nodes run one at a time. For more cores, set `workers`.")
             context = self.load_context()
-            parameters: Parameters = context.config_loader.parameters  # type: ignore[attr-defined]
+            loader: StudyConfigLoader = context.config_loader  # type: ignore[assignment]
+            parameters = loader.parameters
             folder = self._project_path / parameters.folder
             stages = {name: pipelines[name] for name in pipelines if name != "__default__"}
             if name := options.pop("pipeline_name", None):
@@ -71,20 +74,22 @@ class StudySession(KedroSession):
             with held(folder):
                 catalog: DataCatalog = context.catalog  # type: ignore[assignment]
                 ledger = Ledger(folder, stages, catalog)
+                refuse_to_replace(folder, catalog, ledger, parameters)
                 if keep_candidates:
                     ledger.require_inputs(asked, _STUDY_AGAIN)
-                return self._run(asked, skip_current, folder, parameters, catalog, ledger, options)
+                return self._run(asked, skip_current, folder, loader, catalog, ledger, options)
 
     def _run(
         self,
         asked: Pipeline,
         skip_current: bool,
         folder: Path,
-        parameters: Parameters,
+        loader: StudyConfigLoader,
         catalog: DataCatalog,
         ledger: Ledger,
         options: dict[str, Any],
     ) -> dict[str, Any]:
+        parameters = loader.parameters
         if set(map(ledger.stage_of, asked.nodes)) == {"transfer"} and ledger.token("report"):
             asked += pipelines["report"].only_nodes_with_outputs("report")  # it shows the table
         stages = {ledger.stage_of(node) for node in asked.nodes}
@@ -107,7 +112,7 @@ class StudySession(KedroSession):
             audited = bool(stages - _BEFORE_SEARCH - {"search"} and ledger.token("summary"))
             logger.info("finishing: storing the outputs")
             if published := audited or not holds_a_study(folder):
-                publish(folder, catalog, ledger, parameters)
+                publish(folder, catalog, ledger, loader.repeatable)
         except BaseException:
             if log:
                 log.abandon()

@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 from kedro.io import DataCatalog
 
-from load_archetypes import __version__
 from load_archetypes.errors import InputError
 from load_archetypes.fingerprints import digest
+from load_archetypes.pipelines.versions import stage_version
 from load_archetypes.reporting_folder import read_summary, reporting_folder
 from load_archetypes.runs.ledger import Ledger
 from load_archetypes.runs.publishing import shareable_files
@@ -62,13 +62,13 @@ class StudyLog:
             self._tracker.end(succeeded=False)
 
     def _attach(self) -> None:
-        """A study is one search: the same readings and the same parameters up to the search."""
+        """A study is one search: the same readings, code and parameters up to the search."""
         if not self._attached:
             readings = self._catalog.load("readings")
             tags = {
                 "input_fingerprint": readings.fingerprint,
                 "simulated": str(readings.simulated).lower(),
-                "version": __version__,
+                "version": stage_version("search"),
             }
             self._tracker.attach(digest([self._parameters, tags]), self._parameters, tags)
             self._attached = True

@@ -1,23 +1,16 @@
 """summary.json: the answer for programs, and what is needed to repeat it."""
 
 import json
-import platform
-from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
 from pydantic_core import to_jsonable_python
 
-from load_archetypes import __version__
 from load_archetypes.meters.store import Readings
+from load_archetypes.pipelines.versions import installed_versions
 from load_archetypes.study.answers import Answer
 
 FORMAT_VERSION = 1
-# The libraries whose arithmetic can change a result.
-LIBRARIES = (
-    "numpy", "scipy", "pandas", "numba", "scikit-learn",
-    "umap-learn", "pacmap", "opentsne", "optuna",
-)  # fmt: skip
 
 
 def summarise(
@@ -50,8 +43,7 @@ def summarise(
         "second_sample": next(iter(_records(confirmation)), None),
         "seed": seed,
         "input_fingerprint": readings.fingerprint,
-        "versions": {"load-archetypes": __version__, "python": platform.python_version()}
-        | {name: version(name) for name in LIBRARIES},
+        "versions": installed_versions(),
         "parameters": to_jsonable_python(parameters),
     }
 

@@ -73,9 +73,11 @@ def write_report(
     profiles: ClusterProfiles,
     attributes: pd.DataFrame,
     parameters: AttributeParameters,
+    title: str,
     **tables: pd.DataFrame,
-) -> tuple[dict[str, str], dict[str, str]]:
+) -> tuple[dict[str, str], dict[str, str | bytes]]:
     """The page, and the tables behind its section on attributes."""
+    from load_archetypes.report.disclosure import without_file_names
     from load_archetypes.report.page import render_report
     from load_archetypes.report.results import StudyResults
 
@@ -84,8 +86,9 @@ def write_report(
         comparison = compare_attributes(attributes, assignments, parameters, summary["seed"])
         for warning in comparison.warnings:
             logger.warning("Warning: %s", warning)
+    tables["transfer"] = without_file_names(tables["transfer"], summary["population"])
     results = StudyResults(
-        population=summary["population"],
+        population=title,
         readings=readings,
         features=sample,
         audit=audit,

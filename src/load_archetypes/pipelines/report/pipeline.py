@@ -25,7 +25,8 @@ def create_pipeline() -> Pipeline:
             step(nodes.draw_figures, ["profiles", "trials"], _FIGURES),
             step(
                 nodes.write_report,
-                {name: name for name in _REPORTED} | {"parameters": "params:attributes"},
+                {name: name for name in _REPORTED}
+                | {"parameters": "params:attributes", "title": "params:title"},
                 ["report", "attribute_tables"],
             ),
         ]

@@ -7,6 +7,8 @@ import pandas as pd
 from load_archetypes.datasets.workspace import Workspace
 from load_archetypes.features.table import Features
 from load_archetypes.fingerprints import digest
+from load_archetypes.meters.parameters import QualityParameters
+from load_archetypes.pipelines.versions import stage_version
 from load_archetypes.recipes.recipe import Recipe
 from load_archetypes.study.answers import Answer
 from load_archetypes.study.audit_parameters import AuditParameters
@@ -23,6 +25,7 @@ def refit_and_audit(
     population: str,
     features: Features,
     answers: dict[str, Any],
+    quality: QualityParameters,
     max_meters: int,
     parameters: AuditParameters,
     seed: int,
@@ -32,9 +35,17 @@ def refit_and_audit(
     """The answers' audit on another population, and the ablation of their feature sets there."""
     evaluator = workspace.evaluator(features.sample(max_meters, seed))
     recipes = {name: Recipe.from_dict(recipe) for name, recipe in answers.items()}
-    key = digest([answers, max_meters, parameters.model_dump(mode="json"), seed, seeds])
+    # Rows of earlier transfers are kept only if they share this key.
+    groups = [group.model_dump(mode="json") for group in (quality, parameters)]
+    key = digest([answers, max_meters, groups, seed, seeds, stage_version("transfer")])
     tables = transfer(evaluator, population, recipes, parameters, seed, seeds)
     return [table.assign(answers=key) for table in tables]
+
+
+def refit_on_files(population: str, title: str, *inputs: Any) -> list[pd.DataFrame]:
+    """The same on a user's files. With no `title`, the population is named after them."""
+    audited, ablated = refit_and_audit(population, *inputs)
+    return [audited.assign(named_after_file=not title), ablated]
 
 
 def tabulate_transfer(

@@ -8,7 +8,9 @@ from load_archetypes.pipelines.wiring import step
 
 # A run visits those of them that the `transfer` parameters name.
 NAMESPACES = ("london", "ausnet", "goiener", "simulated", "files")
-_AUDITING = ["params:search.max_meters", "params:audit", "params:seed", "params:ablation.seeds"]
+_AUDITING = [
+    f"params:{name}" for name in ("quality", "search.max_meters", "audit", "seed", "ablation.seeds")
+]
 
 
 def create_pipeline() -> Pipeline:
@@ -32,11 +34,11 @@ def _visit(namespace: str) -> Pipeline:
     """A copy of ingestion and features for one population, and the answers' audit on it."""
     inputs = ["features", "passing_answers", *_AUDITING, "workspace"]
     outputs = ["transfer", "transfer_ablation"]
-    shared = {name: name for name in ["params:quality", *_AUDITING]}
+    shared = {name: name for name in _AUDITING}
     if namespace == "files":
-        name = "params:transfer.population"
-        refit = step(nodes.refit_and_audit, [name, *inputs], outputs)
-        shared[name] = name
+        names = ["params:transfer.population", "params:transfer_title"]
+        refit = step(nodes.refit_on_files, [*names, *inputs], outputs)
+        shared |= {name: name for name in names}
     else:
         named = update_wrapper(partial(nodes.refit_and_audit, namespace), nodes.refit_and_audit)
         del named.__wrapped__  # or Kedro would expect the first argument still

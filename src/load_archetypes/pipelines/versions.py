@@ -1,0 +1,43 @@
+"""Which code and libraries a result was made with."""
+
+import hashlib
+import platform
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from load_archetypes import __version__
+from load_archetypes.fingerprints import digest
+
+PACKAGE = Path(__file__).parents[1]
+# The libraries whose arithmetic or calendars can change a result.
+LIBRARIES = (
+    "numpy", "scipy", "pandas", "pyarrow", "holidays", "numba", "scikit-learn",
+    "umap-learn", "pacmap", "opentsne", "optuna",
+)  # fmt: skip
+_SCIENCE = ("meters", "features", "recipes", "validation", "study", "archetypes")
+# Apart, so that whoever edits the report in a checkout can run that stage alone.
+_PACKAGES_OF = {
+    "ingestion": _SCIENCE[:1],
+    "features": _SCIENCE[:2],
+    "search": _SCIENCE[:-1],
+    "report": (*_SCIENCE, "report"),
+}
+
+
+def installed_versions() -> dict[str, str]:
+    """The release of this package, of Python, and of each library that can change a result."""
+    own = {"load-archetypes": __version__, "python": platform.python_version()}
+    return own | {name: version(name) for name in LIBRARIES}
+
+
+@cache
+def stage_version(stage: str) -> str:
+    """Changes with a stage's source and libraries: installs from git share a release number."""
+    folders = [*_PACKAGES_OF.get(stage, _SCIENCE), "datasets", f"pipelines/{stage}"]
+    source = hashlib.sha256()
+    for folder in folders:
+        for path in sorted((PACKAGE / folder).rglob("[!.]*")):
+            if path.suffix in (".py", ".html", ".css", ".js"):
+                source.update(path.read_bytes())
+    return f"{__version__}+{digest([source.hexdigest(), installed_versions()])[:8]}"

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.neighbors import NearestNeighbors
 
+from load_archetypes.archetypes import assignment_probe
 from load_archetypes.archetypes.assignment import Assigner
 from load_archetypes.archetypes.assignment_classifier import nearest
 from load_archetypes.archetypes.assignment_population import label_population
@@ -274,6 +275,19 @@ def test_the_model_is_json_and_parquet_and_loads_the_same(study, tmp_path):
         Assigner.load(tmp_path)
     with pytest.raises(InputError, match="no whole model"):
         Assigner.load(tmp_path / "absent")
+
+
+def test_a_model_is_refused_once_its_features_are_computed_differently(model, monkeypatch):
+    changed, unchanged = model("timing"), model("daily_curve")
+    compute = assignment_probe.hourly_features
+    monkeypatch.setattr(
+        assignment_probe,
+        "hourly_features",
+        lambda *arguments: compute(*arguments).eval("night_share = 100 * night_share"),
+    )
+    with pytest.raises(InputError, match="night_share differently"):
+        Assigner.load(changed)
+    assert Assigner.load(unchanged).feature_set == "daily_curve"
 
 
 def test_assigning_loads_no_reducer(model):

@@ -13,6 +13,7 @@ import pandas as pd
 
 from load_archetypes.archetypes.assignment_atypical import Limits
 from load_archetypes.archetypes.assignment_classifier import Classifier, LinearModel
+from load_archetypes.archetypes.assignment_probe import probe_features, redefined
 from load_archetypes.errors import InputError
 from load_archetypes.features.table import Features
 from load_archetypes.features.window import Window
@@ -137,7 +138,7 @@ class Assigner:
         return replace(self, known=known)
 
     def save(self, folder: Path | str) -> None:
-        """Write JSON and Parquet only, so that any later version can read it."""
+        """Write JSON and Parquet only, so that later versions can read it."""
         folder, classifier = Path(folder), self.classifier
         folder.mkdir(parents=True, exist_ok=True)
         studied = {
@@ -155,6 +156,7 @@ class Assigner:
             "names": self.names,
             "held_out": classifier.held_out,
             "scaling": self.scaling.to_dict(),
+            "probe": probe_features(self.window, self.scaling.columns),
             "linear": _lists(classifier.linear),
             "linear_share": classifier.linear_share,
             "calibration": classifier.calibration.tolist(),
@@ -178,6 +180,12 @@ class Assigner:
                 f"{folder} holds a model in format {model['format_version']}, and this version "
                 f"reads format {FORMAT_VERSION}. Upgrade load-archetypes."
             )
+        window, scaling = Window(**model["window"]), Scaling.from_dict(model["scaling"])
+        if changed := redefined(window, scaling.columns, model["probe"]):
+            raise InputError(
+                f"This version computes the feature {changed[0]} differently from the one that "
+                "made the study, so its labels would be wrong. Run the study again."
+            )
         classifier = Classifier(
             np.stack(studied["scaled_features"].tolist()),
             studied["class"].to_numpy(),
@@ -190,8 +198,8 @@ class Assigner:
         names = {int(cluster): name for cluster, name in model["names"].items()}
         return cls(
             model["feature_set"],
-            Window(**model["window"]),
-            Scaling.from_dict(model["scaling"]),
+            window,
+            scaling,
             classifier,
             Limits(**_arrays(model["limits"])),
             np.array(sorted(names)),

@@ -6,7 +6,7 @@ from load_archetypes.archetypes.parameters import AttributeParameters
 from load_archetypes.report.attribute_tables import attribute_tables
 from load_archetypes.report.disclosure import Counts, sizes_text
 from load_archetypes.report.evidence_figures import flow_between
-from load_archetypes.report.formats import score
+from load_archetypes.report.formats import amount, score
 
 
 def test_counts_are_exact_unless_one_of_them_is_hidden():
@@ -51,3 +51,8 @@ def test_flows_of_under_five_meters_are_left_out():
 
 def test_a_failing_score_never_reads_as_the_pass_mark():
     assert [score(0.7996), score(0.8), score(0.29)] == ["0.79", "0.80", "0.29"]
+
+
+def test_a_median_never_spells_out_one_meters_income_or_account_number():
+    written = [amount(value) for value in (7481360208.0, -28298.0, 1975.0, 26.43)]
+    assert written == ["7,481,000,000", "\N{MINUS SIGN}28,300", "1,975", "26.4"]

@@ -28,10 +28,16 @@ def score(value: Any, unknown: str = DASH) -> str:
 
 
 def amount(value: Any) -> str:
-    """Three significant figures, with no exponent."""
+    """Three significant figures, or four from 1,000, with no exponent.
+
+    Never more: a median is often one meter's own value, such as an income or an account number.
+    """
     if not is_known(value) or value == 0:
         return number(value, 0)
-    return number(value, min(4, max(0, 2 - math.floor(math.log10(abs(value))))))
+    magnitude = math.floor(math.log10(abs(value)))
+    if magnitude > 3:
+        return whole(round(value, 3 - magnitude))
+    return number(value, min(4, max(0, 2 - magnitude)))
 
 
 def percent(value: Any, decimals: int = 0) -> str:

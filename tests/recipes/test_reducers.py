@@ -27,10 +27,19 @@ def test_affinities_match_scikit_learn(perplexity):
     np.testing.assert_allclose(tsne.affinities(DIGITS, perplexity), expected, atol=1e-7)
 
 
-def test_tsne_reaches_scikit_learns_divergence():
-    stock, ours = TSNE(random_state=0).fit(DIGITS), tsne.tsne(DIGITS, 0, perplexity=30)
-    assert kl_divergence(tsne.affinities(DIGITS, 30), ours) < 1.05 * stock.kl_divergence_
-    assert trustworthiness(DIGITS, ours) > trustworthiness(DIGITS, stock.embedding_) - 0.01
+HEAVY_TAILS = np.random.default_rng(0).standard_t(2, (300, 5))
+
+
+@pytest.mark.parametrize(
+    ("points", "perplexity"),
+    [(DIGITS, 30), (DIGITS[:150], 49), (DIGITS[:60], 5), (HEAVY_TAILS, 50)],
+    ids=["digits", "all rows are neighbours", "few rows", "heavy tails"],
+)
+def test_tsne_reaches_scikit_learns_divergence(points, perplexity):
+    stock = TSNE(perplexity=perplexity, random_state=0).fit(points)
+    ours = tsne.tsne(points, 0, perplexity=perplexity)
+    assert kl_divergence(tsne.affinities(points, perplexity), ours) < 1.05 * stock.kl_divergence_
+    assert trustworthiness(points, ours) > trustworthiness(points, stock.embedding_) - 0.01
 
 
 def test_a_library_takes_over_large_tables_repeatably(monkeypatch):

@@ -53,7 +53,7 @@ REDUCERS: dict[str, Reducer] = {
         function="load_archetypes.recipes.tsne:tsne",
         settings=(Setting("perplexity", (5, 10, 20, 30, 40, 50), 30, limits=(2, 500)),),
         least_rows=10,
-        cost=180,
+        cost=100,
     ),
     "umap": Reducer(
         label="UMAP",

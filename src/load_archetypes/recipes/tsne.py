@@ -1,4 +1,4 @@
-"""t-SNE (van der Maaten and Hinton, 2008) with scikit-learn's affinities and schedule.
+"""t-SNE (van der Maaten and Hinton, 2008) with scikit-learn's affinities.
 
 For a few thousand rows the exact gradient, vectorised, is far quicker than any tree
 approximation of it. It is quadratic, so openTSNE takes over above `EXACT_ROWS`.
@@ -11,9 +11,9 @@ from load_archetypes.recipes.components import starting_layout
 from load_archetypes.recipes.neighbours import nearest_neighbours
 
 EXACT_ROWS = 5000
-_EXAGGERATION = 12
-# Iterations, exaggeration and momentum.
-_PHASES = ((250, _EXAGGERATION, 0.5), (750, 1, 0.8))
+# Iterations, exaggeration and momentum. The exaggeration is the paper's; scikit-learn's 12, with
+# its least step of 50, throws small tables about and leaves them in worse minima.
+_PHASES = ((125, 4, 0.8), (375, 1, 0.9))
 # Rows are padded to a multiple of this, so that the inner loop is whole vectors only.
 _LANES = 32
 
@@ -32,9 +32,9 @@ def tsne(points: np.ndarray, seed: int, *, perplexity: int) -> np.ndarray:
     padding = -count % _LANES
     joint = affinities(points, usable, padding)
     layout = np.ascontiguousarray(np.pad(start, ((0, padding), (0, 0))).T, np.float32)
-    rate = max(count / _EXAGGERATION / 4, 50.0)
     for iterations, exaggeration, momentum in _PHASES:
-        _descend(layout, joint, iterations, exaggeration, momentum, rate)
+        # openTSNE's step, rows over exaggeration; our gradient carries a factor of four.
+        _descend(layout, joint, iterations, exaggeration, momentum, count / exaggeration / 4)
     return layout.T[:count]
 
 
@@ -96,6 +96,7 @@ def _descend(
         pull, push = np.zeros(layout.shape, np.float32), np.zeros(layout.shape, np.float32)
         normaliser = _forces(layout, joint, pull, push)
         for axis in range(2):
+            total = 0.0
             for i in range(len(joint)):
                 gradient = 4 * (exaggeration * pull[axis, i] - push[axis, i] / normaliser)
                 gain = gains[axis, i]
@@ -103,6 +104,10 @@ def _descend(
                 gains[axis, i] = gain
                 steps[axis, i] = momentum * steps[axis, i] - rate * gain * gradient
                 layout[axis, i] += steps[axis, i]
+                total += layout[axis, i]
+            # Exaggeration can shrink a layout a millionfold; off centre, float32 would merge rows.
+            for i in range(len(joint)):
+                layout[axis, i] -= total / len(joint)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")

@@ -14,7 +14,6 @@ OPTIONS = {
     "fluvius/verbruikshistoriek_nl.csv": dict(
         timezone="Europe/Brussels",
         where="Register=Afname*",
-        time_column=["Van datum", "Van tijdstip"],
     ),
     "enedis/courbe_de_charge.csv": {},
     "spain-cnmc/consumo_facturado.csv": dict(timezone="Europe/Madrid"),

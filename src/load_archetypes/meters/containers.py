@@ -17,12 +17,16 @@ from isal import igzip, isal_zlib
 
 from load_archetypes.errors import InputError
 from load_archetypes.meters import limits
+from load_archetypes.meters.file_names import meter_ids
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
-_TABLES = (".csv", ".tsv", ".nem12", ".gz", ".zip", *WORKBOOKS, *PARQUET)
+_TABLES: tuple = (".csv", ".tsv", ".nem12", ".gz", ".zip", *WORKBOOKS, *PARQUET)
+# These may hold readings that cannot be read, so they are refused rather than skipped.
+_TABLES += (".bz2", ".xz", ".zst", ".7z", ".rar", ".tar", ".tgz", ".numbers")
 _MAYBE_TABLES = (".txt", ".dat")
 _STUDY_LAYER = re.compile(r"0\d_(raw|intermediate|primary|feature|model\w*|reporting)")
+_NOTE = re.compile(r"read.?me|liesmich|lisez|leeme|licen[cs]e|notes?\b|info|terms", re.IGNORECASE)
 _DEEPEST_ZIP = 2
 _DAMAGED: tuple = (EOFError, zlib.error, isal_zlib.error, zipfile.BadZipFile, gzip.BadGzipFile)
 
@@ -39,8 +43,9 @@ class Member:
     """Its place, without .gz."""
     open: Callable[[], IO[bytes]]
     most_bytes: float = limits.MAX_UNPACKED_BYTES
-    by_folder: bool = False
-    """Whether only its folder tells it from the others in its archive."""
+    meter_id: str = ""
+    """The meter that its place in an archive names."""
+    sheet: str = ""
 
     @property
     def suffix(self) -> str:
@@ -67,10 +72,6 @@ def find_files(source: str | Path) -> tuple[list[Path], int]:
         cause = "holds no CSV, TSV, Parquet, xlsx, gzip or zip file" if path.is_dir() else None
         raise InputError(f"{source}: {cause or 'no such file or folder'}. Check the path.")
     return sorted(found), skipped
-
-
-def share_one_name(paths: Sequence[PurePath]) -> bool:
-    return len(paths) > 1 and len({path.name for path in paths}) == 1
 
 
 def members_of(path: Path, choose: MemberChoice | None = None) -> Iterator[Member]:
@@ -130,11 +131,14 @@ def _unpack(member: Member, size: int, choose: MemberChoice, depth: int) -> Iter
         with reading(member.label):
             archive = zipfile.ZipFile(stream)
             entries = _entries(archive, size, choose)
-        by_folder = share_one_name([PurePath(entry.filename) for entry in entries])
-        for entry in entries:
+        ids = meter_ids([member.path.with_suffix("") / e.filename for e in entries])
+        if len(set(ids)) == 1 and not re.search(r"\d", ids[0]):
+            ids = [""] * len(ids)  # usage.csv: the archive's own name says more
+        for entry, meter_id in zip(entries, ids, strict=True):
             label = f"{member.label}/{entry.filename}"
             opener = partial(_open_entry, archive, entry)
-            inner = Member(label, PurePath(entry.filename), opener, by_folder=by_folder)
+            place, named = PurePath(entry.filename), meter_id or member.meter_id
+            inner = Member(label, place, opener, meter_id=named)
             yield from _unpack(inner, entry.compress_size, _choose, depth + 1)
 
 
@@ -191,9 +195,5 @@ def _choose(names: list[str]) -> list[str]:
         name
         for name, path in visible.items()
         if path.suffix.lower() in _TABLES
-        or (path.suffix.lower() in _MAYBE_TABLES and not (has_tables and _is_note(path)))
+        or (path.suffix.lower() in _MAYBE_TABLES and not (has_tables and _NOTE.search(path.stem)))
     )
-
-
-def _is_note(path: PurePath) -> bool:
-    return bool(re.search(r"read.?me|licen[cs]e|notes?\b|info|terms", path.stem, re.IGNORECASE))

@@ -10,8 +10,13 @@ import numpy as np
 from load_archetypes.errors import InputError
 from load_archetypes.meters.parameters import DateOrder
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_THREE_PARTS = re.compile(r"(\d{1,4}|[a-z]{3,9})[-/., ]+(\d{1,2}|[a-z]{3,9})[-/., ]+(\d{1,4})\.?")
+# How their names begin in English, German, Dutch, French, Spanish, Italian and Portuguese.
+_MONTHS = (
+    "jan|jän|ene|gen", "feb|f[eé]v", "m[aä]r|mrt|mrz|maa", "a[pbv]r", "ma[yig]|mei", "jun|juin|giu",
+    "jul|juil|lug", "aug|ao[uû]|ago", "se[pt]", "o[cktu]t", "nov", "d[eéi][cz]",
+)  # fmt: skip
+_NAME = r"[^\W\d_]{3,10}"
+_THREE_PARTS = re.compile(rf"(\d{{1,4}}|{_NAME})[-/., ]+(\d\d?|{_NAME})[-/., ]+(\d{{1,4}})\.?")
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)")
 _ORDINAL_SUFFIX = re.compile(r"(?<=\d)(st|nd|rd|th)\b")
 _EPOCH = date(1970, 1, 1).toordinal()
@@ -53,7 +58,7 @@ def looks_like_date(text: str) -> bool:
 
 
 def _split(text: str) -> tuple[str, ...]:
-    text = _ORDINAL_SUFFIX.sub("", text)
+    text = _ORDINAL_SUFFIX.sub("", text.strip())
     match = _COMPACT.fullmatch(text) or _THREE_PARTS.fullmatch(text)
     return match.groups() if match else ()
 
@@ -71,7 +76,7 @@ def _day_number(parts: tuple[str, ...], order: str) -> float:
         return np.nan
     field = dict(zip(_own_order(parts) or order, parts, strict=True))
     try:
-        month = int(field["m"]) if field["m"].isdigit() else _MONTHS.index(field["m"][:3]) + 1
+        month = int(field["m"]) if field["m"].isdigit() else _month(field["m"])
         year = int(field["y"])
         if len(field["y"]) == 2:
             year += 1900 if year >= 69 else 2000  # as strptime does
@@ -80,6 +85,10 @@ def _day_number(parts: tuple[str, ...], order: str) -> float:
         return date(year, month, int(field["d"])).toordinal() - _EPOCH
     except ValueError:
         return np.nan
+
+
+def _month(name: str) -> int:
+    return [bool(re.match(start, name)) for start in _MONTHS].index(True) + 1
 
 
 def _refuse_half_converted(

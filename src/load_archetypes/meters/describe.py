@@ -77,6 +77,8 @@ def _home(readings: Readings) -> str:
     seasons = f"{readings.hemisphere}ern seasons"
     if readings.timezone is None:
         return f"no zone known (give --timezone), {seasons}"
+    if readings.how_read.get("on_market_clock"):
+        return f"the homes' zone is not known (a study needs --timezone), {seasons}"
     if "timezone_from" in readings.how_read:
         return f"they match {readings.timezone} (if homes differ, give --timezone), {seasons}"
     return f"homes in {readings.timezone}, {seasons}"

@@ -3,13 +3,14 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from load_archetypes.errors import InputError
-from load_archetypes.meters import labels, nem12, vocabulary, zones
+from load_archetypes.meters import file_names, labels, nem12, zones
+from load_archetypes.meters.columns import UnclearReadingsError
 from load_archetypes.meters.containers import (
     PARQUET,
     WORKBOOKS,
@@ -18,7 +19,6 @@ from load_archetypes.meters.containers import (
     find_files,
     members_of,
     reading,
-    share_one_name,
 )
 from load_archetypes.meters.layouts import LAYOUTS, TableReader
 from load_archetypes.meters.parameters import ReadingOptions
@@ -46,6 +46,8 @@ class FileSource(Source):
         self._layouts: dict[str, str] = {}
         self._clocks: set[str | None] = set()
         self._counts: Counter[str] = Counter()
+        self._flows = file_names.Flows()
+        self._header: list[str] = []
 
     @property
     def name(self) -> str:
@@ -87,6 +89,8 @@ class FileSource(Source):
             "layout": " and ".join(self._layouts),
             "columns": "; ".join(self._layouts.values()),
             "rows": ", ".join(rows),
+            "on_market_clock": NEM12 in self._layouts
+            and not (options.timezone or options.stamp_timezone),
         }
         return {name: value for name, value in (facts | self._counts).items() if value}
 
@@ -95,16 +99,14 @@ class FileSource(Source):
             zones.zone_name(zone)  # a misspelling is refused before a long read
         files, skipped = find_files(self.path)
         self._layouts, self._counts = {}, Counter(files=0, files_skipped=skipped)
-        self._clocks = set()
-        by_folder = share_one_name(files)
+        self._clocks, self._flows, self._header = set(), file_names.Flows(), []
         empty = None
-        for path in files:
+        for path, meter_id in zip(files, file_names.meter_ids(files), strict=True):
             for member in members_of(path, self._members):
                 self._counts["files"] += 1
-                meter_id = _meter_id(member.path, by_folder or member.by_folder)
                 with reading(member.label):
                     try:
-                        yield from self._read(member, meter_id)
+                        yield from self._read(member, member.meter_id or meter_id)
                     except NoRowsError as error:
                         self._counts["files_without_readings"] += 1
                         empty = empty or f"{member.label}: {error}"
@@ -130,15 +132,11 @@ class FileSource(Source):
             return
         if options.net:
             raise InputError("--net is for NEM12. Give --export-column or --export-where.")
-        # A workbook may have sheets of notes beside those of readings.
-        refusals, has_readings = [], False
-        for table in tables_of(member, options.encoding, options.sheet):
-            try:
-                reader = TableReader(table, options, meter_id, self._counts)
-            except NoReadingsError as error:
-                refusals.append(error)
-                continue
-            has_readings = True
+        readers = self._readers(member, meter_id)
+        for reader in readers:
+            table = reader.table
+            if not (options.where or options.export_where):
+                self._flows.add(f"{member.path.name} {table.sheet}".strip())
             self._layouts.setdefault(LAYOUTS[reader.roles.layout], reader.describe_columns())
             self._clocks.add(options.stamp_timezone or labels.clock_of(table, reader.roles))
             if len(self._clocks) > 1:
@@ -147,15 +145,29 @@ class FileSource(Source):
                     "--stamp-timezone UTC if all are, or else read them apart."
                 )
             yield from reader.chunks()
-        if not has_readings:
+
+    def _readers(self, member: Member, meter_id: str) -> list[TableReader]:
+        """A workbook may have sheets of notes or summaries beside those of readings."""
+        readers, refusals = [], []
+        for table in tables_of(member, self.options.encoding, self.options.sheet):
+            if table.has_header:
+                self._header = table.header
+            elif len(table.header) == len(self._header):
+                table.header = self._header  # it continues a full sheet, or a file that was split
+            try:
+                readers.append(TableReader(table, self.options, meter_id, self._counts))
+            except UnclearReadingsError as error:
+                place = f"in the sheet '{table.sheet}' (see --sheet) " * bool(table.sheet)
+                raise UnclearReadingsError(f"{place}{error}") from None
+            except NoReadingsError as error:
+                refusals.append(error)
+        if not readers:
             raise refusals[0] if refusals else NoRowsError("it is empty.")
         self._counts["sheets_skipped"] += len(refusals)
-
-
-def _meter_id(path: PurePath, by_folder: bool) -> str:
-    """The file's name; its folder's, if all files share a name or the folder is meter=17."""
-    for folder in reversed(path.parts[:-1]):
-        key, equals, value = folder.partition("=")
-        if equals and vocabulary.meter_rank(key) is not None:
-            return value
-    return path.parent.name if by_folder else path.stem
+        if len(readers) > 1:
+            firsts = [set(zip(*map(r.table.sample, r.roles.times), strict=True)) for r in readers]
+            shared = len(set().union(*firsts)) < 0.9 * sum(map(len, firsts))
+            for reader in readers:
+                if not reader.is_titled and file_names.sheet_is_meter(reader.table.sheet, shared):
+                    reader.meter_id = reader.table.sheet
+        return readers

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from load_archetypes.meters.numbers import is_number
 from load_archetypes.meters.stamps import spelt_as_dates
-from load_archetypes.meters.units import is_unit
+from load_archetypes.meters.units import is_unit, unit_word
 
 Row = list[str]
 
@@ -67,13 +67,26 @@ def find_header(rows: list[Row], dated: bool) -> tuple[int | None, int]:
         header = next(at for at, width in zip(filled, widths, strict=True) if width >= enough)
         return header, header + 1
     width = _cell_count(rows[first_data])
-    for index in reversed([index for index in filled if index < first_data]):
-        row = rows[index]
-        if index > filled[0] and is_unit_row(row):
-            continue
-        if re.search(r"\w", "".join(row[1:])) and 2 * _cell_count(row) >= width:
-            return index, first_data
-    return None, first_data
+    above = [
+        index
+        for index in filled
+        if index < first_data
+        and not (index > filled[0] and is_unit_row(rows[index]))
+        and re.search(r"\w", "".join(rows[index][1:]))
+        and 2 * _cell_count(rows[index]) >= width
+    ]
+    while len(above) > 1 and _is_second_header(rows[above[-1]], rows[above[-2]]):
+        above.pop()
+    return (above[-1] if above else None), first_data
+
+
+def _is_second_header(row: Row, upper: Row) -> bool:
+    """Totals above the data, or 'Consumption' or a tariff under each meter's id."""
+    cells, ids = row[1:], upper[1:]
+    if re.match(r"(grand )?(total|sum)", row[0], re.IGNORECASE):
+        return all(is_number(cell) for cell in cells if cell)
+    is_full = len(cells) == len(ids) and all(cells) and all(ids)
+    return is_full and len(set(ids)) == len(ids) > 1.4 * len(set(cells))
 
 
 def is_unit_row(row: Row) -> bool:
@@ -82,6 +95,15 @@ def is_unit_row(row: Row) -> bool:
     units = sum(is_unit(cell.strip("()[] ")) for cell in cells)
     bracketed = all(cell[0] in "([" for cell in cells)
     return bool(cells) and (bracketed or units == len(cells) or units >= max(2, len(cells) - 2))
+
+
+def find_unit_row(rows: list[Row], header: int, first_data: int) -> Row:
+    """The line under the header that gives each column's unit, or else the line over it."""
+    for row in rows[header + 1 : first_data]:
+        if is_unit_row(row) or (len(row) > 2 and all(map(unit_word, row[1:]))):
+            return row
+    over = rows[header - 1] if header else []
+    return over if len(over) > 2 and all(map(is_unit, over[1:])) else []
 
 
 def _first_dated_row(rows: list[Row], filled: list[int]) -> int | None:

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from load_archetypes.meters.columns import MIDNIGHT
 from load_archetypes.meters.selection import distinct_texts
 from load_archetypes.meters.stamps import PERIOD_MARK
+from load_archetypes.meters.time_columns import MIDNIGHT
 
 
 def join_stamps(times: list[pa.Array], date_columns: int = 1) -> pa.Array:
@@ -18,8 +18,7 @@ def join_stamps(times: list[pa.Array], date_columns: int = 1) -> pa.Array:
         return dates
     days, day_of = _days(dates)
     clocks, clock_of = distinct_texts(_join_parts(times[date_columns:], ":"))
-    clocks = [re.sub(r"^(\d+)\.0$", r"\1", text) for text in clocks]
-    ends = [f"{PERIOD_MARK}{text}" if text.isdigit() else f" {_bare_time(text)}" for text in clocks]
+    ends = [_end_of_stamp(text) for text in clocks]
     pairs = pc.dictionary_encode(pa.array(day_of.astype(np.int64) * len(ends) + clock_of))
     day, clock = np.divmod(pairs.dictionary.to_numpy(), len(ends))
     texts = pc.binary_join_element_wise(days.take(day), pa.array(ends).take(clock), "")
@@ -51,6 +50,8 @@ def _days(column: pa.Array) -> tuple[pa.Array, np.ndarray]:
     return pc.replace_substring_regex(pa.array(texts, pa.string()), MIDNIGHT, ""), rows
 
 
-def _bare_time(text: str) -> str:
-    """Spreadsheets give a time of day the date on which their calendar begins."""
-    return re.sub(r"^(1899|1900)-\d\d-\d\d[ T]", "", text)
+def _end_of_stamp(clock: str) -> str:
+    if number := re.fullmatch(r"(?:HH|HE|SP|H|P)? ?(\d+([.,]\d+)?)", clock, re.IGNORECASE):
+        return PERIOD_MARK + number[1].replace(",", ".")
+    # Spreadsheets give a time of day the date on which their calendar begins.
+    return " " + re.sub(r"^(1899|1900)-\d\d-\d\d[ T]", "", clock)

@@ -9,8 +9,10 @@ from load_archetypes.meters.parameters import Unit
 from load_archetypes.meters.tables import Table
 
 _UNIT_LABEL = r"(units?|uom|unit of measure|unit[eéà]|unidad|einheit|eenheid)"
-_UNIT_IN_TITLE = re.compile(rf"\b{_UNIT_LABEL}\W+(?P<a>k?wh?)\b|(\bin |[(\[])(?P<b>k?wh)\b", re.I)
-_POWER_IN_TITLE = re.compile(r"\D*(\bin |[(\[])(kw|w)\b\D*", re.IGNORECASE)
+_UNIT_IN_TITLE = re.compile(
+    rf"\b{_UNIT_LABEL}\W+(?P<a>k?wh?)\b|(\b(in|of) |[(\[])(?P<b>k?wh)\b", re.I
+)
+_POWER_IN_TITLE = re.compile(r"\D*(\bin |\bof |[(\[])(kw|w)\b\D*", re.IGNORECASE)
 _UNIT_AFFIX = re.compile(
     r"\s*[(\[]\s*(k?wh?|mwh?)\s*[)\]]$|[ _](k?wh|kw|w)$|^(k?wh|kw)[ _]", re.IGNORECASE
 )
@@ -64,7 +66,7 @@ def find_unit_column(table: Table, roles: Roles) -> int | None:
         cells = [] if at in used else [cell for cell in table.sample(at) if cell]
         # A column of nothing but W may as well be a region or a flag.
         is_clear = re.fullmatch(_UNIT_LABEL, name, re.IGNORECASE) or any(len(c) > 1 for c in cells)
-        if cells and is_clear and all(map(units.is_unit, cells)):
+        if cells and is_clear and all(map(units.states_unit, cells)):
             return at
     return None
 

@@ -3,21 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from load_archetypes.errors import InputError
 from load_archetypes.meters import labels, screening, units
 from load_archetypes.meters.columns import find_column, find_roles
+from load_archetypes.meters.hidden_ids import IdWatch
+from load_archetypes.meters.ids import id_column
 from load_archetypes.meters.joining import join_stamps, slot_stamps
 from load_archetypes.meters.numbers import NumberReader
 from load_archetypes.meters.parameters import ReadingOptions, Unit
 from load_archetypes.meters.selection import (
     Test,
-    distinct_texts,
     parse_conditions,
     rows_matching,
     rows_passing,
@@ -33,10 +32,9 @@ LAYOUTS = {
     "transposed": "a row a meter",
 }
 _TOTALS = (
-    r"(grand.?|sub.?)?(totals?|sum|average|mean|aggregate|all)"
+    r"(grand.?|sub.?)?(totals?|sum|average|mean|aggregate|all|summe|gesamt|totaal|totale|somme)"
     r"([ _]\(?(all|meters|homes|kwh|energy|load|usage|consumption)\)?)*:?"
 )
-_ROUNDED_ID = r"^\d[.,]\d+[eE]\+\d+$"
 
 
 class TableReader:
@@ -51,12 +49,13 @@ class TableReader:
         self.export = self._optional(options.export_column, "--export-column")
         self.channel = self._optional(options.channel_column, "--channel-column")
         titled = options.meter_column and labels.title_value(table, re.escape(options.meter_column))
-        self.meter_id, self._is_titled = titled or fallback_id, bool(titled)
+        self.meter_id, self.is_titled = titled or fallback_id, bool(titled)
         self._others = {*self.where, *self.export_where} | {self.export, self.channel} - {None}
         self.roles = find_roles(
             table, options, {at for at in self._others if at is not None}, bool(titled)
         )
         self.unit_column = labels.find_unit_column(table, self.roles)
+        self._flags = screening.quality_columns(table, self.roles)
         is_small = (options.unit or self._header_unit(self.roles.values[0])) in ("Wh", "W")
         self.numbers = NumberReader(options.decimal, table.separator, may_be_thousands=is_small)
 
@@ -70,7 +69,9 @@ class TableReader:
         parts = ["time " + " + ".join(f"'{header[at] or 'index'}'" for at in roles.times)]
         parts = parts if roles.times else ["time in the header"]
         if roles.layout == "wide":
-            return f"{parts[0]}, meters in the other columns"
+            others = sum(map(bool, header)) - sum(bool(header[at]) for at in roles.times)
+            but = f" but {others - len(roles.values)}" * (others > len(roles.values))
+            return f"{parts[0]}, meters in the other columns{but}"
         parts.insert(
             0, f"meter '{header[roles.meter]}'" if roles.meter is not None else "a file a meter"
         )
@@ -118,9 +119,9 @@ class TableReader:
             at for at in screening.channel_columns(self.table, roles) if at not in self.where
         ]
         extra = [at for at in (*self._others, roles.meter, self.unit_column) if at is not None]
-        is_unnamed = roles.meter is None and not self._is_titled
-        ids = screening.IdWatch(self.table, roles, extra) if is_unnamed else None
-        extra += ids.columns if ids else []
+        is_unnamed = roles.meter is None and not self.is_titled
+        ids = IdWatch(self.table, roles, extra) if is_unnamed else None
+        extra += (ids.columns if ids else []) + self._flags
         columns = list(dict.fromkeys([*roles.times, *roles.values, *extra, *watched]))
         for arrays in self.table.batches(columns):
             batch: dict = dict(zip(columns, arrays, strict=True))
@@ -153,13 +154,15 @@ class TableReader:
                             export_unit = self._header_unit(self.export) or own
                             yield self._chunk(chosen, [self.export], export_unit, channel, True)
         if ids:
-            ids.refuse_several_meters()
+            ids.refuse_several_meters(self.options.date_order)
 
     def _chunk(
         self, batch: dict, columns: list[int], unit: Unit | None, channel: str, export: bool
     ) -> LongChunk:
         times = [batch[at] for at in self.roles.times]
         values = self._matrix([batch[at] for at in columns])
+        for at in self._flags if columns == self.roles.values else []:
+            values = screening.without_filler(values, batch[at])
         meters = self._meters(batch.get(self.roles.meter), values)
         if times:
             stamps = join_stamps(times, self.roles.date_columns)
@@ -178,29 +181,9 @@ class TableReader:
             return pa.DictionaryArray.from_arrays(
                 np.zeros(values.shape[1], np.int32), [self.meter_id]
             )
-        if pa.types.is_float64(column.type):  # pandas does this to whole ids once one is missing
-            with suppress(pa.ArrowInvalid):
-                column = (
-                    column.cast(pa.int64()) if (pc.max(column).as_py() or 0) < 2**53 else column
-                )
-        column = pc.dictionary_encode(column)
-        written = column.dictionary.cast(pa.string())
-        if (
-            not column.null_count
-            and not pc.any(pc.match_substring_regex(written, rf'^\s*$|"|{_ROUNDED_ID}')).as_py()
-        ):
-            return column
-        texts, rows = distinct_texts(column)
-        if rounded := next((text for text in texts if re.match(_ROUNDED_ID, text)), None):
-            raise InputError(
-                f"a spreadsheet has rounded the meter id '{rounded}', so meters cannot be told "
-                "apart. Export the file again with ids as text."
-            )
-        unnamed = np.array([not text for text in texts])[rows] & np.isfinite(values).any(axis=0)
-        if unnamed.sum() > 1 + 0.05 * rows.size:
-            raise InputError(f"{unnamed.sum():,} rows name no meter. Fill in the id on every row.")
-        self.counts["rows_without_meter"] += int(unnamed.sum())
-        return pa.DictionaryArray.from_arrays(rows, texts)
+        meters, unnamed = id_column(column, values)
+        self.counts["rows_without_meter"] += unnamed
+        return meters
 
     def _matrix(self, columns: list[pa.Array]) -> np.ndarray:
         """Values as [columns, rows]. Text is judged together, so that one decimal mark holds."""
@@ -215,7 +198,8 @@ class TableReader:
         """Not a row of totals, nor the header again, as in files that were joined end to end."""
         lead = self.roles.times[0] if self.roles.times else self.roles.meter or 0
         times, title = batch[lead], self.table.header[lead]
-        keep = ~rows_matching(times, f"{_TOTALS}|{re.escape(title)}" if title else _TOTALS)
+        footer = rf"{_TOTALS}\b.*" if self.roles.times else _TOTALS
+        keep = ~rows_matching(times, f"{footer}|{re.escape(title)}" if title else footer)
         if title and not keep.all():
             screening.refuse_other_header(self.table, batch, rows_matching(times, re.escape(title)))
         meters = batch.get(self.roles.meter)

@@ -28,10 +28,12 @@ def measure(kwh: np.ndarray) -> dict[str, np.ndarray]:
     present = np.isfinite(kwh)
     counts = np.count_nonzero(present, axis=1)
     sizes = np.abs(kwh).sum(axis=1, where=present, dtype=np.float64)
+    highest = np.fmax.reduce(kwh, axis=1)
     return {
+        "highest": highest,
         "coverage": counts / kwh.shape[1],
         "zero_share": np.count_nonzero(kwh == 0, axis=1) / np.maximum(counts, 1),
-        "constant": np.fmax.reduce(kwh, axis=1) == np.fmin.reduce(kwh, axis=1),
+        "constant": highest == np.fmin.reduce(kwh, axis=1),
         "mean_size": sizes / np.maximum(counts, 1),
     }
 
@@ -68,7 +70,12 @@ def count_reasons(meters: pd.DataFrame) -> dict[str, int]:
 
 
 def require_population(readings: Readings, quality: QualityParameters) -> None:
-    """Refuse readings that are too few or too short to cluster."""
+    """Refuse readings that are too few or too short to cluster, or on no household's clock."""
+    if readings.how_read.get("on_market_clock"):
+        raise InputError(
+            "NEM12 stamps are on the market's clock, which is up to an hour off the households'. "
+            "Say where they live, as in --timezone Australia/Sydney or Australia/Brisbane."
+        )
     # A week that holds the spring clock change is an hour short.
     if readings.days < quality.min_days - 1 / 24:
         raise InputError(

@@ -1,4 +1,4 @@
-"""Refuse tables whose rows are not all of one kind: export among import, or a second meter."""
+"""Find rows of another kind in a table: export, gas or filler among import."""
 
 import re
 
@@ -8,58 +8,24 @@ import pyarrow as pa
 from load_archetypes.errors import InputError
 from load_archetypes.meters import vocabulary
 from load_archetypes.meters.columns import Roles
-from load_archetypes.meters.headers import date_cells
-from load_archetypes.meters.numbers import is_blank
-from load_archetypes.meters.selection import distinct_texts
+from load_archetypes.meters.selection import distinct_texts, rows_matching
 from load_archetypes.meters.tables import Table
 
 _MARKET_EXPORT = re.compile(r"B\d")
 """The Australian market's channels of export."""
-_ID = re.compile(r"(?=.*\d)(?=.*[^\W\d]).{3,}|[\d-]{5,}")
-_MEASURE = re.compile(r"-?\d*[.,]\d*[1-9]\d*|.*\d:\d\d.*")
-_FEWEST_READINGS_A_METER = 20
+_NOT_READ = r"missing|null|no.?(data|value|read(ing)?)|not (read|available)|invalid|failed"
 
 
-class IdWatch:
-    """Watches the spare columns of a table that names no meter, for one that does after all.
-
-    Meters whose dates never overlap cause no conflicts, so nothing later could tell them apart.
-    """
-
-    def __init__(self, table: Table, roles: Roles, taken: list[int]) -> None:
-        self._header, self._width, self._readings = table.header, len(roles.values), 0
-        spare = set(range(len(table.header))) - {*roles.times, *roles.values, *taken}
-        self.columns = [at for at in sorted(spare) if _may_hold_ids(table, at)]
-        self._values: dict[int, set[str]] = {at: set() for at in self.columns}
-        self._runs, self._last = dict.fromkeys(self.columns, 0), dict.fromkeys(self.columns, "")
-
-    def add(self, batch: dict[int, pa.Array], rows: np.ndarray) -> None:
-        self._readings += int(rows.sum()) * self._width
-        for at, values in self._values.items():
-            texts, codes = distinct_texts(batch[at])
-            codes = codes[rows & ~np.array([is_blank(text) for text in texts])[codes]]
-            for code in codes[np.diff(codes, prepend=-1) != 0].tolist():
-                self._runs[at] += texts[code] != self._last[at]
-                self._last[at] = texts[code]
-                values.add(texts[code])
-
-    def refuse_several_meters(self) -> None:
-        """Values that look like ids, or that each hold one block of rows, as no tariff does."""
-        for at, values in self._values.items():
-            if 1 < len(values) <= self._readings / _FEWEST_READINGS_A_METER and (
-                self._runs[at] == len(values) or all(map(_ID.fullmatch, values))
-            ):
-                name = self._header[at]
-                raise InputError(
-                    f"the column '{name[:40]}' seems to tell {len(values):,} meters apart. Give "
-                    f"--meter-column '{name}', or --where '{name}=*' if all rows are one meter's."
-                )
+def quality_columns(table: Table, roles: Roles) -> list[int]:
+    """In a row a reading, the one column of words that says how good the reading is."""
+    found = [at for at, name in enumerate(table.header[:40]) if vocabulary.names_quality(name)]
+    return found if roles.layout == "long" and len(found) == 1 else []
 
 
-def _may_hold_ids(table: Table, column: int) -> bool:
-    name, cells = table.header[column], table.sample(column)[:20]
-    is_other = not name or vocabulary.names_state(name) or vocabulary.names_readings(name)
-    return not (is_other or any(map(_MEASURE.fullmatch, cells)) or any(date_cells(cells)))
+def without_filler(values: np.ndarray, flags: pa.Array) -> np.ndarray:
+    """A zero that its row flags as missing is no reading."""
+    flagged = rows_matching(flags, _NOT_READ)
+    return np.where(flagged & (values == 0), np.nan, values) if flagged.any() else values
 
 
 def refuse_mixed_channels(table: Table, roles: Roles, unit_column: int | None) -> None:
@@ -96,6 +62,11 @@ def refuse_export_rows(name: str, column: pa.Array, imported: np.ndarray) -> Non
     texts, rows = distinct_texts(column)
     is_channel = bool(re.search("channel|suffix|register|stream", name, re.IGNORECASE))
     for text in (texts[code] for code in np.flatnonzero(np.bincount(rows[imported]))):
+        if vocabulary.names_fuel(name) and re.search(r"\b(gas|water|heat)\b", text, re.IGNORECASE):
+            raise InputError(
+                f"rows with '{text[:40]}' in '{name}' seem not to be electricity. Choose rows with "
+                f"--where '{name}=VALUE' (* is any text)."
+            )
         if vocabulary.names_export(text) or (is_channel and _MARKET_EXPORT.fullmatch(text)):
             raise InputError(
                 f"rows with '{text[:40]}' in '{name}' seem to be export. Choose the rows of import "

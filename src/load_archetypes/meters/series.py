@@ -22,6 +22,10 @@ class Series:
         """Whether each of this series' intervals lies within one interval of that grid."""
         return step % self.step == 0 and (self.first - first) % self.step == 0
 
+    def missing_until(self, end: int) -> "Series":
+        more = max(0, -((self.end - end) // self.step))
+        return Series(self.first, self.step, np.pad(self.kwh, (0, more), constant_values=np.nan))
+
     def on_grid(self, first: int, step: int, count: int, outside: float = np.nan) -> np.ndarray:
         """The kWh of each interval of a grid that it fits; NaN if any part is missing."""
         parts = step // self.step

@@ -14,15 +14,31 @@ from load_archetypes.meters.zones import abbreviations
 
 DAY = 1440
 PERIOD_MARK = " #"
-"""Joins a date to the number of its period: '18/02/2020 #1'."""
+"""Joins a date to a time that is a bare number, such as a period's: '18/02/2020 #1'."""
 
+_PLAIN = r"^\d{4}-\d\d-\d\d[ t]\d\d:\d\d(:[\d.]+)?(z|\+\d\d:?\d\d)?$"
+_DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}"
+_TIME = r"\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?"
+_RANGE = (
+    rf"({_TIME}(?:z|[+-]\d\d:\d\d)?)"
+    rf"(?: ?(?:[-/\x{{2013}}]|to) ?(?:{_DATE}[ t]\d.*|\d\d?:\d\d ?[ap]m)"
+    rf"| (?:to|\x{{2013}}) {_TIME})$"
+)
 _REWRITES = (
     (r"[\s\x{a0}\x{202f}]{2,}|[\t-\r\x{a0}\x{202f}]", " "),
-    (r"^[ ']*(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ", ""),
+    (r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? | uhr$", ""),
+    (r"([ap])\. ?m\.$", r"\1m"),
+    (r"([+-]\d\d:\d\d)\[[a-z_/]+\]$", r"\1"),
+    (r"^(\d{4})年(\d\d?)月(\d\d?)日 ?", r"\1-\2-\3 "),
+    (r"^(\d\d?)[-/]?([a-z]{3})[-/]?(\d{4}|\d\d)([: ]|$)", r"\1-\2-\3 "),
+    (rf"^([a-z]{{3}} \d\d?) ({_TIME}) (\d{{4}})$", r"\1 \3 \2"),
+    (rf"^({_TIME}),? ({_DATE})$", r"\2 \1"),
+    (r"^(\d{4}-\d\d-\d\d)[-_ t](\d\d)[-.:]?(\d\d)(?:[-.:]?(\d\d))?$", r"\1 \2:\3:\4"),
     (r"^((?:19|20)\d{6})[t ]?(\d\d)(\d\d)(?:(\d\d))?(z|[+-][\d:]+)?$", r"\1 \2:\3:\4\5"),
 )
 _DATE_THEN_CLOCK = (
-    r"^(?P<date>.*?)(?:(?:t|[ ,_]+| - | at )(?P<clock>\d{1,2}(?:[:.h]\d\d| ?[ap]\.?m).*|#\d+))?$"
+    r"^(?P<date>.*?)"
+    r"(?:(?:t|[ ,_]+| - | at )(?P<clock>\d{1,2}(?:[:.h]\d\d| ?[ap]\.?m).*|#\d+(?:\.\d+)?))?$"
 )
 _CLOCK = re.compile(
     r"(?P<hour>\d{1,2})(?:[:.h](?P<minute>[0-5]\d))?(?:[:.](?P<second>[0-5]\d(?:[.,]\d+)?)?)?"
@@ -53,7 +69,8 @@ def parse_stamps(
     texts: pa.Array, order: DateOrder | None, stated: Convention | None, zone: str | None
 ) -> ParsedStamps:
     """Each distinct date and each distinct time of day is read once; seconds are rounded away."""
-    dates, clocks = (pc.dictionary_encode(part) for part in _date_and_clock(texts))
+    *parts, are_ranges = _date_and_clock(texts)
+    dates, clocks = map(pc.dictionary_encode, parts)
     date_texts = dates.dictionary.to_pylist()
     days, found_order = parse_dates(date_texts, order)
     date_minutes, date_offsets = np.array([_as_number(t) for t in date_texts]).reshape(-1, 2).T
@@ -62,12 +79,13 @@ def parse_stamps(
     has_names = any(text.rstrip(")")[-1:].isalpha() for text in clock_texts)
     names = _ZONE_OFFSETS | (abbreviations(zone) if zone and has_names else {})
     of_day, offsets, periods, marks = _parse_clocks(clock_texts, names)
+    marks = "start" if are_ranges else marks
     date_of, clock_of = dates.indices.to_numpy(), clocks.indices.to_numpy()
     minutes = date_minutes[date_of] + of_day[clock_of]
     if marks is None and stated != "start" and (ends := _as_ends(minutes)) is not None:
         minutes, marks = ends, "end"
     return ParsedStamps(
-        minutes=np.floor(minutes + 0.5),
+        minutes=_rounded(minutes),
         offsets=np.fmin(offsets[clock_of], date_offsets[date_of]),
         periods=periods[clock_of],
         marks=marks,
@@ -77,7 +95,7 @@ def parse_stamps(
 
 def spelt_as_dates(texts: list[str]) -> list[bool]:
     """Which texts begin with a calendar date."""
-    dates, _ = _date_and_clock(pa.array(texts, pa.string()))
+    dates, *_ = _date_and_clock(pa.array(texts, pa.string()))
     return [looks_like_date(text) for text in dates.to_pylist()]
 
 
@@ -86,12 +104,26 @@ def minute_of_day(text: str) -> float:
     return _parse_clock(text.strip().lower(), None)[0]
 
 
-def _date_and_clock(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
-    texts = pc.utf8_lower(texts)
-    for pattern, replacement in _REWRITES:
-        texts = pc.replace_substring_regex(pc.utf8_trim(texts, " '"), pattern, replacement)
+def _date_and_clock(texts: pa.Array) -> tuple[pa.Array, pa.Array, bool]:
+    """Of a range, its start; and whether the stamps are ranges."""
+    texts, are_ranges = pc.utf8_lower(texts), False
+    if not pc.all(pc.match_substring_regex(texts, _PLAIN)).as_py():
+        for pattern, replacement in _REWRITES:
+            texts = pc.replace_substring_regex(pc.utf8_trim(texts, " '\""), pattern, replacement)
+        starts = pc.replace_substring_regex(texts, _RANGE, r"\1")
+        texts, are_ranges = starts, not starts.equals(texts)
     parts = pc.extract_regex(texts, _DATE_THEN_CLOCK)
-    return parts.field("date"), parts.field("clock")
+    return parts.field("date"), parts.field("clock"), are_ranges
+
+
+def _rounded(minutes: np.ndarray) -> np.ndarray:
+    """To the minute; to five, if stamps stray that little, as a logger's and short serials do."""
+    minutes = np.floor(minutes + 0.5)
+    nearest = np.round(minutes / 5) * 5
+    off = np.abs(minutes - nearest)[np.isfinite(minutes)]
+    if off.size >= 12 and np.mean(off <= 1) > 0.95 and np.mean(off == 1) > 0.1:
+        return np.where(np.abs(minutes - nearest) <= 1, nearest, minutes)
+    return minutes
 
 
 def _as_ends(minutes: np.ndarray) -> np.ndarray | None:
@@ -147,9 +179,8 @@ def _parse_clocks(
     of_day, offsets = np.array(parsed, dtype=float).reshape(-1, 2).T
 
     numbered = np.isfinite(periods)
-    if numbered.any() and periods[numbered].max() > 300:  # not periods but 0030, 2330
-        hours, minutes = np.divmod(periods[numbered], 100)
-        of_day[numbered] = np.where((minutes < 60) & (hours <= 24), hours * 60 + minutes, np.nan)
+    if (periods[numbered] > 300).any() or (periods[numbered] % 1).any():
+        of_day[numbered] = _numbers_as_times(periods[numbered])
         periods[:] = np.nan
 
     # In 07:30-08:00 what follows the dash moves with the time, as no offset does.
@@ -160,6 +191,18 @@ def _parse_clocks(
     written = of_day[[text[:1] not in "#" or np.isnan(periods).all() for text in texts]]
     ends = (written == DAY).any() and not (written == 0).any()
     return of_day, offsets, periods, "end" if ends else None
+
+
+def _numbers_as_times(numbers: np.ndarray) -> np.ndarray:
+    """Minutes of the day, where 07:30 is 0.3125 (of a day), 7.5, 7.30, 730 or 73000."""
+    if numbers.max() <= 1:
+        return np.round(numbers * DAY)
+    if numbers.max() <= 24 and not (numbers % 0.25).any():
+        return numbers * 60
+    scale = 100 if numbers.max() <= 24 else 1 if numbers.max() <= 2400 else 0.01
+    hours, minutes = np.divmod(np.round(numbers * scale, 2), 100)
+    is_time = (minutes < 60) & (hours <= 24) & ((minutes % 1 == 0) | (scale < 1))
+    return np.where(is_time, hours * 60 + minutes // 1 + minutes % 1 * 100 / 60, np.nan)
 
 
 def period_minutes(highest_number: float) -> int:

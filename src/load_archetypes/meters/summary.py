@@ -12,8 +12,8 @@ from load_archetypes.meters.grid import Grid
 from load_archetypes.meters.source import Meaning
 
 MAX_CONFLICT_SHARE = 0.05
-LARGEST_USUAL_KW = 50
-"""A median meter above this mean load is more likely in Wh or W than in kWh."""
+USUAL_KW = (0.002, 10)
+"""A median meter outside these mean loads is more likely in MWh, or in Wh or W, than in kWh."""
 
 
 def refuse_misreading(meters: pd.DataFrame, meaning: Meaning) -> None:
@@ -27,6 +27,7 @@ def refuse_misreading(meters: pd.DataFrame, meaning: Meaning) -> None:
             "--where COLUMN=VALUE; if they are different meters, give --meter-column; if they are "
             "revisions, give --conflicts last (or first, or missing)."
         )
+    _refuse_respelt_ids(meters)
     reasons = meters["reason"]
     usable = int((reasons == "").sum())
     if (reasons == tidy.REGISTER).sum() > usable:
@@ -34,6 +35,8 @@ def refuse_misreading(meters: pd.DataFrame, meaning: Meaning) -> None:
             "the values look like cumulative register readings (a running total). Give "
             "--cumulative to difference them, or --no-cumulative if they are readings an interval."
         )
+    if (reasons == tidy.NO_REGISTER).sum() > usable:
+        raise InputError("the values rise and fall, as no register does. Give --no-cumulative.")
     coarse = meters["step_minutes"][reasons == tidy.TOO_COARSE]
     if len(coarse) and not usable:
         step = int(coarse.median())
@@ -47,6 +50,31 @@ def refuse_misreading(meters: pd.DataFrame, meaning: Meaning) -> None:
         raise InputError(
             f"no meter has two or more readings at a regular step of 5 to 60 minutes{window} "
             f"({reasons.mode()[0]}). Check --meter-column and --time-column."
+        )
+
+
+def _refuse_respelt_ids(meters: pd.DataFrame) -> None:
+    """A spreadsheet drops an id's zeros in some files, which would make two meters of one."""
+    plain = meters["meter_id"].str.casefold().str.lstrip("0")
+    alike = meters[plain.duplicated(keep=False) & (meters["step"] > 0)]
+    for _, twins in alike.groupby(plain):
+        if len(twins) > 1 and twins["first"].max() >= twins["end"].min():
+            one, other = twins["meter_id"].iloc[:2]
+            raise InputError(
+                f"the ids '{one}' and '{other}' differ only in letter case or leading zeros, and "
+                "one ends before the other begins. Write them one way if they are one meter, or "
+                "else rename one."
+            )
+
+
+def _refuse_unlikely_load(median_kw: float) -> None:
+    if 0 < median_kw < USUAL_KW[0] or median_kw > USUAL_KW[1]:
+        is_high = median_kw > USUAL_KW[1]
+        load = f"{median_kw:,.0f} kW" if is_high else f"{1000 * median_kw:.2g} W"
+        cure = "Give --unit Wh or --unit W" if is_high else "Convert MWh or MW to kWh or kW"
+        raise InputError(
+            f"nothing names the unit, and in kWh the median meter would draw {load}. {cure}, "
+            "or give --unit kWh if that is right."
         )
 
 
@@ -72,10 +100,12 @@ def how_read(
     steps = sorted(set(meters["step"].tolist()) - {0})
     median_kw = float(meters["mean_size"][meters["coverage"] > 0].median()) * 60 / grid.step
     unit = " and ".join(stated_units) or "kWh"
-    if not stated_units and median_kw > LARGEST_USUAL_KW:
+    if not stated_units:
+        _refuse_unlikely_load(median_kw)
+    if not (meters["highest"] > 0).any() and (meters["kwh"] < 0).any():
         raise InputError(
-            f"nothing names the unit, and in kWh the median meter would draw {median_kw:,.0f} kW. "
-            "Give --unit Wh or --unit W, or --unit kWh if that is right."
+            "no reading is above zero, so these are export alone, or use written with a minus "
+            "sign. Give readings in which use is positive."
         )
     facts = {
         "unit": unit + (", differenced from a cumulative register" if meaning.cumulative else ""),

@@ -17,7 +17,14 @@ from load_archetypes.errors import InputError
 from load_archetypes.meters import limits
 from load_archetypes.meters.ahead import in_threads
 from load_archetypes.meters.containers import Member, refuse_unpacked_size
-from load_archetypes.meters.headers import Row, clean_cell, find_header, find_separator, is_unit_row
+from load_archetypes.meters.headers import (
+    Row,
+    clean_cell,
+    date_cells,
+    find_header,
+    find_separator,
+    find_unit_row,
+)
 from load_archetypes.meters.numbers import is_blank, is_number
 
 BLOCK_BYTES = 13 * 2**20
@@ -79,7 +86,7 @@ class TextTable:
     def __init__(
         self, member: Member, head: list[str], encoding: str | None, dated: bool = True
     ) -> None:
-        self._member, self._encoding = member, encoding
+        self._member, self._encoding, self.sheet = member, encoding, member.sheet
         try:
             self.separator = find_separator([line for line in head if line.strip()])
             reader = csv.reader(head, delimiter=self.separator)
@@ -99,11 +106,11 @@ class TextTable:
         self.preamble: list[Row] = rows[: first if header is None else header]
         self.header: Row = [f"column {at + 1}" for at in range(self._width)]
         self.unit_row: Row = []
+        self.has_header, self._dated = header is not None, dated
         if header is not None:
             self.header = rows[header]
-            self.unit_row = next(filter(is_unit_row, rows[header + 1 : first]), [])
-        for row in self._rows:
-            self._refuse_long_row(row)
+            self.unit_row = find_unit_row(rows, header, first)
+        self._rows = [row for row in self._rows if self._fits(row)]
 
     def sample(self, column: int) -> list[str]:
         return [row[column] if column < len(row) else "" for row in self._rows]
@@ -184,20 +191,23 @@ class TextTable:
         if ragged and piece[-len(last := ragged[-1].encode()) :] == last:
             self._refuse_cut_off(ragged[-1])
         rows = [row for row in csv.reader(ragged, delimiter=self.separator) if any(row)]
-        if not rows:
+        if not (rows := [row for row in rows if self._fits(row)]):
             return table
-        for row in rows:
-            self._refuse_long_row(row)
         cells = {name: [r[at] if at < len(r) else "" for r in rows] for name, at in wanted.items()}
         return pa.concat_tables([table, pa.table(cells, table.schema)])
 
-    def _refuse_long_row(self, row: Row) -> None:
-        if any(cell.strip() for cell in row[len(self.header) :]):
-            raise InputError(
-                f"the row '{self.separator.join(row)[:80]}' has {len(row)} cells under a header "
-                f"of {len(self.header)}. Quote cells that hold the separator, such as decimal "
-                "commas, or save it with semicolons."
-            )
+    def _fits(self, row: Row) -> bool:
+        """A row longer than the header is refused, unless it is a sentence of a footer."""
+        if not any(cell.strip() for cell in row[len(self.header) :]):
+            return True
+        cells = [clean_cell(cell) for cell in row]
+        if self._dated and not any(map(is_number, cells)) and not any(date_cells(cells)):
+            return False
+        raise InputError(
+            f"the row '{self.separator.join(row)[:80]}' has {len(row)} cells under a header "
+            f"of {len(self.header)}. Name every column; quote cells that hold the separator, "
+            "such as decimal commas, or save it with semicolons."
+        )
 
     def _refuse_cut_off(self, line: str) -> None:
         """A last line that begins like the data and stops short; a footer begins otherwise."""

@@ -5,22 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from load_archetypes.errors import InputError
-from load_archetypes.meters import limits, units
+from load_archetypes.meters import limits, registers, units
 from load_archetypes.meters.clocks import NOWHERE, Clock, main_body
 from load_archetypes.meters.parameters import Conflicts, Unit
 from load_archetypes.meters.series import Series, add_channels, from_readings
 from load_archetypes.meters.spill import Channel, Rows
 from load_archetypes.meters.stamps import DAY
+from load_archetypes.meters.steps import interval_lengths
 
 NO_READINGS = "no readings"
 REGISTER = "a cumulative register, not readings an interval"
+NO_REGISTER = "readings an interval, not a cumulative register"
 TOO_COARSE = "readings more than an hour apart"
 IRREGULAR = "readings at irregular times"
 
 _NINES = (999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999, 9999999)
 _PLACEHOLDERS = np.array([-n for n in _NINES] + [n for n in _NINES if n >= 9999], np.float32)
-_HELD_STEP_MINUTES = 720
-"""A meter has changed its step, rather than lost readings, once it holds another this long."""
 
 
 @dataclass(frozen=True)
@@ -58,8 +58,7 @@ def tidy_meter(channels: dict[Channel, list[Rows]], rules: Rules) -> tuple[Serie
     imports: list[Series] = []
     exports: list[Series] = []
     for (_, export), parts in sorted(channels.items(), key=lambda item: item[0][::-1]):
-        import_step = imports[0].step if export and imports and not rules.cumulative else 0
-        if series := _tidy_channel(parts, export, import_step, rules, tally):
+        if series := _tidy_channel(parts, export, imports, rules, tally):
             (exports if export else imports).append(series)
     if tally.reason or not imports:
         tally.reason = tally.reason or NO_READINGS
@@ -74,9 +73,10 @@ def tidy_meter(channels: dict[Channel, list[Rows]], rules: Rules) -> tuple[Serie
 
 
 def _tidy_channel(
-    parts: list[Rows], export: bool, import_step: int, rules: Rules, tally: Tally
+    parts: list[Rows], export: bool, imports: list[Series], rules: Rules, tally: Tally
 ) -> Series | None:
-    """`import_step` is given for export that may be written only while there is some."""
+    # Export may be written only while there is some, and then shows no step of its own.
+    import_step = imports[0].step if export and imports and not rules.cumulative else 0
     values = np.concatenate([part.values for part in parts], dtype=np.float64)
     written = ~np.isnan(values) if import_step else None
     tally.placeholders += _blank_placeholders(values)
@@ -97,9 +97,8 @@ def _tidy_channel(
     _refuse_long_span(times[0], times[-1])
 
     at_end = rules.clock.marks == "end" and not rules.cumulative
-    minutes, kept = _interval_lengths(times, at_end) if times.size > 1 else (0, None)
+    minutes, kept = interval_lengths(times, at_end) if times.size > 1 else (0, None)
     if import_step and (kept is None or kept.sum() < max(48, 0.99 * kept.size)):
-        # Too sparse to show a step of its own.
         minutes = int(np.gcd.reduce(np.diff(times), initial=import_step))
         kept = np.ones(times.size, bool)
     if kept is None:
@@ -108,10 +107,13 @@ def _tidy_channel(
         return None
     tally.off_grid += int(np.count_nonzero(~kept))
     starts = times - minutes if at_end else times
+    if rules.cumulative and registers.looks_like_intervals(values):
+        tally.reason = NO_REGISTER
+        return None
     if rules.cumulative:
-        values = _differences(times, values, minutes, kept)
+        values = registers.differences(times, values, minutes, kept)
         kept &= np.isfinite(values)
-    elif rules.cumulative is None and values.size > 1 and _looks_cumulative(values):
+    elif rules.cumulative is None and values.size > 1 and registers.looks_cumulative(values):
         tally.reason = REGISTER
         return None
     if any(units.is_power(part.unit or rules.unit) for part in parts):
@@ -128,17 +130,27 @@ def _tidy_channel(
     kwh = units.settled_kwh(np.abs(values) if export else values)
     tally.kwh += float(-kwh.sum() if export else kwh.sum())
     series = from_readings(starts, minutes, kwh)
-    if written is not None:
+    if written is not None and _omits_zeros(series):
         tally.absent_export += _zero_absent(
             series, all_times[written & (all_times != NOWHERE)] - at_end
         )
-    if not export:
+    elif export and imports:
+        series = series.missing_until(max(channel.end for channel in imports))
+    elif not export:
         tally.intervals = max(tally.intervals, starts.size)
         first = int(starts[0])
         if parts[0].listed and not usable.all():
             first = _first_listed(all_times[~usable], series, at_end, rules.window[0], first)
         tally.first_start = first if tally.first_start is None else min(first, tally.first_start)
     return series
+
+
+def _omits_zeros(export: Series) -> bool:
+    """Panels rest for half the day, so a channel that shows neither zeros nor readings around
+    the clock leaves its zeros out. In any other, what is absent is missing."""
+    present = np.count_nonzero(np.isfinite(export.kwh))
+    is_unbroken = present * export.step > DAY and present > 0.85 * export.kwh.size
+    return bool(not is_unbroken and np.count_nonzero(export.kwh == 0) < 0.25 * present)
 
 
 def _zero_absent(series: Series, written: np.ndarray) -> int:
@@ -151,7 +163,11 @@ def _zero_absent(series: Series, written: np.ndarray) -> int:
 
 def _blank_placeholders(values: np.ndarray) -> int:
     """Make the likes of -9999 missing, in place, unless real readings come within a tenth."""
-    if not np.fmax.reduce(np.abs(values)) >= _NINES[0]:
+    lowest = np.fmin.reduce(values)
+    if lowest in (-1, -9, -99) and (values[found := values < 0] == lowest).all():
+        values[found] = np.nan  # real export would take other values too
+        return int(found.sum()) + _blank_placeholders(values)
+    if not max(-lowest, np.fmax.reduce(values)) >= _NINES[0]:
         return 0
     with np.errstate(over="ignore"):
         found = np.isin(values.astype(np.float32), _PLACEHOLDERS)
@@ -195,60 +211,3 @@ def _resolve_duplicates(
     else:
         chosen = firsts if policy == "first" else firsts[~differ]
     return times[chosen], values[chosen]
-
-
-def _interval_lengths(
-    times: np.ndarray, at_end: bool
-) -> tuple[np.ndarray | int, np.ndarray | None]:
-    """The minutes that each reading covers, and which lie on their grid (None if there is none)."""
-    gaps = np.diff(times)
-    run_starts = np.flatnonzero(np.concatenate([[True], gaps[1:] != gaps[:-1]]))
-    run_gaps, run_sizes = gaps[run_starts], np.diff(np.append(run_starts, gaps.size))
-    usual = _most_common(run_gaps, run_sizes)
-    if 60 % usual:
-        return usual, None
-    held = (60 % run_gaps == 0) & (run_gaps * run_sizes >= _HELD_STEP_MINUTES)
-    minutes: np.ndarray | int = usual
-    if (run_gaps[held] != usual).any():
-        # Each stretch keeps its step until the next one that is held.
-        latest = np.maximum.accumulate(np.where(held, np.arange(held.size), held.argmax()))
-        steps = np.repeat(run_gaps[latest], run_sizes)
-        minutes = np.insert(steps, 0, steps[0]) if at_end else np.append(steps, steps[-1])
-    elif not (run_gaps % usual).any():
-        return usual, np.ones(times.size, bool)
-    coarsest = int(np.max(minutes))
-    phase = np.bincount((times % coarsest)[np.broadcast_to(minutes == coarsest, times.shape)])
-    on_grid = (times - phase.argmax()) % minutes == 0
-    return minutes, on_grid if on_grid.mean() >= 0.5 else None
-
-
-def _most_common(values: np.ndarray, weights: np.ndarray) -> int:
-    if values.size == 1:
-        return int(values[0])
-    distinct, which = np.unique(values, return_inverse=True)
-    return int(distinct[np.bincount(which, weights).argmax()])
-
-
-def _looks_cumulative(values: np.ndarray) -> bool:
-    """A register hardly ever falls; a net one falls, but by tiny steps against its range."""
-    changes = np.diff(values)
-    rises, falls = np.count_nonzero(changes > 0), np.count_nonzero(changes < 0)
-    if rises >= 12 and falls <= 0.005 * rises + (rises >= 100):
-        return True
-    largest = max(changes.max(), -changes.min())
-    return bool(rises >= 100 and largest < 0.02 * max(np.ptp(values), 0.1 * np.abs(values).min()))
-
-
-def _differences(
-    times: np.ndarray, register: np.ndarray, minutes: np.ndarray | int, on_grid: np.ndarray
-) -> np.ndarray:
-    """What the register gained until its next reading; NaN across a gap or a reset."""
-    rows = np.flatnonzero(on_grid)
-    gains = np.round(np.diff(register[rows]), 4)
-    adjacent = np.diff(times[rows]) == np.broadcast_to(minutes, times.shape)[rows[:-1]]
-    # A net register falls by no more than it can rise; a reset falls by far more.
-    is_net = np.count_nonzero(gains < 0) > 0.02 * gains.size
-    lowest = -20 * np.quantile(np.abs(gains), 0.95) if is_net else 0
-    result = np.full(times.size, np.nan)
-    result[rows[:-1]] = np.where(adjacent & (gains >= lowest), gains, np.nan)
-    return result

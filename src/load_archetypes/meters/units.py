@@ -9,6 +9,8 @@ from load_archetypes.meters.parameters import UNITS, Unit
 
 _WORD = re.compile(r"(?<![^\W\d_])(k?wh?|mwh?|k?va(?:rh?|h)?|m³|[mg]j|amps|therms)(?![^\W\d_])")
 _SPELLINGS = (
+    (re.compile(r"квт\W?ч"), "kwh"),
+    (re.compile(r"квт"), "kw"),
     (re.compile(r"kilo[ _-]?(?=watt)"), " k"),
     (re.compile(r"mega[ _-]?(?=watt)"), " m"),
     (re.compile(r"(?<![a-z])([km]?)watts?[ _-]?(hours?|hrs?|h)(?![a-z])"), r"\1wh"),
@@ -28,11 +30,21 @@ def unit_word(text: str) -> str | None:
 
 
 def unit_of_cell(text: str) -> Unit | None:
-    return UNITS.get(_in_symbols(text))
+    return UNITS.get(_bare(text))
 
 
 def is_unit(text: str) -> bool:
     return bool(_WORD.fullmatch(_in_symbols(text)))
+
+
+def states_unit(cell: str) -> bool:
+    """'kW', or 'Active import (kW)'."""
+    return bool(_WORD.fullmatch(_bare(cell)))
+
+
+def _bare(cell: str) -> str:
+    labelled = re.fullmatch(r"\D*[(\[](\D{2,})[)\]]", cell)
+    return _in_symbols(labelled[1] if labelled else cell)
 
 
 @lru_cache(maxsize=1024)

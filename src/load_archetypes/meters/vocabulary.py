@@ -10,10 +10,11 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_UNITS = _words("kwh wh kw w k h hh per half hour hourly interval in total mean avg average")
+_UNITS = _words("kwh wh kw w k h hh per half hour hourly interval in total mean avg average read")
 _ENERGY = _words(
     "value values energy consumption usage use load reading readings volume quantity amount "
-    "import imported net electricity active meter register cumulative"
+    "import imported net electricity active meter register cumulative "
+    "verbrauch verbruik consommation consumo forbruk forbrug forbrukning energie energia"
 )
 _POWER = _words("power demand")
 _POWER_ABROAD = re.compile(r"leistung|puissance|poten[czt]|vermogen|\b(effekt|moc|teho)\b")
@@ -22,29 +23,37 @@ _EXPORT = re.compile(
     r"\b(export|inject|generat(ion|ed)|produc(tion|ed)|feed ?in|received|vertid|immess)"
     r"|einspeis|teruglever"
 )
+_PART = re.compile(r"l[123]|(ph|f)ase.?[123abc]|(o(n|ff).?)?peak|shoulder|night|[hn]t|h[pc]", re.I)
 _CHANNEL = _words("direction flow channel register type kind category stream suffix measure")
-_BESIDE_THEM = _ENERGY | _UNITS | _words("0 air meters homes c deg degc")
-_OTHER_QUANTITIES = _words(
+_BESIDE_THEM = _ENERGY | _UNITS | _words("0 air meters homes c deg degc of grand feeder eur ct")
+_TOTALS = _words(
+    "total totals sum aggregate all summe gesamt totaal totale somme suma average mean median "
+    "max maximum min minimum count"
+)
+_OTHER_QUANTITIES = _TOTALS | _words(
     "export exported generation production solar pv cost price tariff rate temperature temp "
-    "voltage current reactive kvarh kvar gas quality flag status imputed estimated total sum "
+    "voltage current reactive kvarh kvar gas quality flag status imputed estimated "
     "year month day weekday week hour minute index row unnamed duration "
     "remark remarks note notes comment comments description holiday season "
-    "outdoor outside ambient humidity irradiance aggregate all"
+    "outdoor outside ambient humidity irradiance period dst no nr "
+    "kosten preis prijs prix precio prezzo cout coste temperatur temperatura wochentag"
 )
 # In order of preference: a supply point outlives its meters.
 _METER_NAMES = (
-    "mpan nmi cups ean pod prm lclid lcl meteringpoint supplypoint servicepoint meter smartmeter "
+    "mpan mprn nmi icp esiid cups ean pod prm lclid lcl meteringpoint meterpoint supplypoint "
+    "servicepoint zahlpunkt malepunkt meter smartmeter zahler compteur contador contatore "
     "household home house customer consumer client site premise building user account device "
     "serial meterserial"
 )
 _METERS = _METER_NAMES.split()
-_ID_SUFFIX = re.compile(r"(id|no|nr|number|code|name|ref|key|identifier)$")
-_TIME = _words("time timestamp datetime date stamp tstp ts dt day")
+_ID_SUFFIX = re.compile(r"(id|no|nr|number|nummer|code|name|ref|reference|key|identifier)$")
+_TIME = _words("time timestamp datetime date stamp tstp ts dt day datum zeit zeitstempel fecha")
 _PERIOD = _words("hour hr he hora heure ora uur stunde period interval slot time hh halfhour")
 _CALENDAR = {"yyyy": "year", "yr": "year", "dd": "day", "dayofmonth": "day", "min": "minute"}
 _STATES = _words("status quality flag type method tariff rate dst timezone tz offset")
-_STARTS = _words("start starts starting from begin beginning")
-_ENDS = _words("end ends ending until to")
+_STARTS = _words("start starts starting from begin beginning von van desde debut inicio")
+_ENDS = _words("end ends ending until to bis tot hasta fin ende")
+_BOOKKEEPING = _words("created updated modified inserted loaded received exported imported")
 
 
 def words_of(name: str) -> list[str]:
@@ -85,13 +94,15 @@ def names_export(text: str) -> bool:
     return bool(_EXPORT.search(" ".join(words_of(text))))
 
 
-def names_phase(name: str) -> bool:
-    return bool(re.fullmatch(r"l[123]|(ph|f)ase.?[123abc]", name, re.IGNORECASE))
+def names_part(name: str) -> bool:
+    """A phase or a tariff's band: one part of a meter's load."""
+    return bool(_PART.fullmatch(name))
 
 
 def may_name_channel(name: str, cells: list[str]) -> bool:
     """Whether a column may tell import from export, by its header or its first cells."""
-    return bool(_CHANNEL.intersection(words_of(name))) or any(map(_IMPORT.search, set(cells)))
+    is_named = names_fuel(name) or bool(_CHANNEL.intersection(words_of(name)))
+    return is_named or any(map(_IMPORT.search, set(cells)))
 
 
 def names_other_quantity(name: str) -> bool:
@@ -100,9 +111,28 @@ def names_other_quantity(name: str) -> bool:
     return bool(words & _OTHER_QUANTITIES) and not words - _OTHER_QUANTITIES - _BESIDE_THEM
 
 
+def names_total(name: str) -> bool:
+    return bool(_TOTALS.intersection(words_of(name))) and names_other_quantity(name)
+
+
+def names_quality(name: str) -> bool:
+    return bool(re.search(r"(status|quality|flag)\W*(code)?$", name, re.IGNORECASE))
+
+
+def names_fuel(name: str) -> bool:
+    return "".join(words_of(name)).removesuffix("type") in ("fuel", "commodity", "utility")
+
+
 def names_state(name: str) -> bool:
     """Such as 'Read type': a column that may change for good within one meter's rows."""
-    return bool(_STATES.intersection(words_of(name))) or names_other_quantity(name)
+    words = words_of(name)
+    is_state = _STATES.intersection(words) or names_other_quantity(name)
+    return bool(is_state) and not _ID_SUFFIX.fullmatch(words[-1]) and "unnamed" not in words
+
+
+def names_bookkeeping(name: str) -> bool:
+    """Such as 'created_at': when a row was stored, not when the energy was used."""
+    return bool(_BOOKKEEPING.intersection(words_of(name)))
 
 
 def calendar_part(name: str) -> str:

@@ -38,7 +38,8 @@ def sheets_of(member: Member, only: str | None) -> Iterator[Member]:
             text = io.StringIO()
             rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python()
             csv.writer(text).writerows([_as_text(cell) for cell in row] for row in rows)
-            yield Member(name, member.path, partial(_open_bytes, text.getvalue().encode()))
+            opener = partial(_open_bytes, text.getvalue().encode())
+            yield Member(name, member.path, opener, sheet=name)
     except CalamineError as error:
         raise InputError(
             f"it is cut off, locked or not a workbook ({error}). Save it again, or as CSV."

@@ -78,6 +78,9 @@ READ = {
     "German headers": table("Zählpunkt,bis,von,Verbrauch", "m1,{end},{t},{kwh}"),
     "a unit in the kind of read": table("MPRN,time,Read Value,Type", "m1,{t},{kw},Import (kW)"),
     "a unit in Cyrillic": table("meter,time,кВт", "m1,{t},{kw}"),
+    "JavaScript": stamped("{t:%a %b %d %Y %T} GMT+0200 (Central European Summer Time)"),
+    "an ISO range": stamped("{t:%FT%T}+0200/{end:%FT%T}+0200"),
+    "energy beside power": table("meter,time,kW,kWh", "m1,{t},{kw},{kwh}"),
     "a mean": table("meter,time,Mean"),
     "a sentence under it": [*table(), "Note: see terms, page 2, section 4, and so on"],
     "totals over it": ["meter,time,kwh", "Total,,3.5", *table()[1:]],
@@ -115,6 +118,10 @@ REFUSED = {
     "rounded ids in the header": (wide("time,1.23E+12,1.24E+12,1.25E+12"), "rounded"),
     "bands of a tariff": (table("time,Peak,Off-peak", "{t},{kwh},1"), "--value-column"),
     "circuits or homes": (wide("time,Ash,Elm,Total kWh"), "--value-column"),
+    "export in symbols": (table("time,A+,A-", "{t},{kwh},1"), "'A-' seems to hold export"),
+    "export by its code": (table("meter,time,OBIS,kwh", "m1,{t},2.8.0,{kwh}"), "to be export"),
+    "channels": (table("time,E1,B1", "{t},{kwh},1"), "--value-column"),
+    "columns of power": (wide("time,a_power,b_power,c_power"), "--unit"),
     "gas": (table("meter,time,kwh,fuel", "m1,{t},{kwh},Gas"), "not to be electricity"),
     "rows in one cell": ([f'"{line}"' for line in table()], "one quoted cell"),
     "a small home's Wh": (table("meter,time,value", kwh=(20 * KWH).round()), "--unit Wh"),
@@ -173,7 +180,7 @@ def test_shuffled_meters_that_never_overlap_are_not_merged(read_text, monkeypatc
 
 
 def test_a_spell_of_estimates_is_no_second_meter(read_text):
-    rows = pd.DataFrame({"time": STARTS, "kwh": KWH, "Nature": "R"})
+    rows = pd.DataFrame({"time": STARTS, "kwh": KWH, "Nature": "R", "Week": STARTS.strftime("W%d")})
     rows.loc[60:63, "Nature"] = "E"
     assert read_text(rows.to_csv(index=False)).meters.intervals.tolist() == [192]
 
@@ -201,3 +208,31 @@ def test_nem12_is_inspected_on_the_markets_clock_but_not_studied(read_text):
     with pytest.raises(InputError, match="--timezone Australia/Sydney"):
         require_population(readings, quality)
     require_population(read_text(lines, timezone="Australia/Brisbane"), quality)
+
+
+def test_a_unit_inside_a_header_or_in_the_files_name(read_text):
+    in_kw = table("meter,time,value", "m1,{t},{kw}")
+    for readings in (
+        read_text(wide("time,a (kW avg),b (kW avg),c (kW avg)", value="{kw}")),
+        read_text(in_kw, name="load_2024_kW.csv"),
+        read_text(table("meter,time,value"), name="solar_5_kW.csv"),
+        read_text(table("meter,time,value"), name="load_kW.csv", unit="kWh"),
+    ):
+        np.testing.assert_allclose(readings.block(0).kwh[0], KWH, rtol=1e-6)
+
+
+def test_ends_of_intervals_by_a_title_or_the_option(read_text):
+    titled = ["Times mark the end of each interval", *stamped("{end}")[:-1]]
+    assert read_text(titled).starts[0] == STARTS[0]
+    assert read_text(["Billing period ending 30 June", *table()]).starts[0] == STARTS[0]
+    both = stamped("{t:%F,%H:%M},{end:%H:%M}", "date,start,end")
+    assert read_text(both, stamp="end").starts.tolist() == STARTS.tolist()
+
+
+@pytest.mark.parametrize("first", ["2024-03-30", "2024-10-26"])
+def test_ranges_of_time_across_a_clock_change(read_text, first):
+    starts = pd.date_range(first, periods=192, freq=STEP, tz="Europe/London")
+    rows = [f"m1,{t:%F %H:%M}-{t + STEP:%H:%M},{v}" for t, v in zip(starts, KWH, strict=True)]
+    block = read_text(["meter,time,kwh", *rows], timezone="Europe/London").block(0)
+    assert block.starts.tolist() == starts.tolist()
+    np.testing.assert_allclose(block.kwh[0], KWH, rtol=1e-6)

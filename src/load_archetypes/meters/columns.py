@@ -66,7 +66,7 @@ def find_roles(table: Table, options: ReadingOptions, taken: set[int], has_id: b
     rest = [at for at in named if at != meter and at not in times]
 
     if calendar or (len(times) == 1 and when.holds_only_days(table, times[0])):
-        clock = when.find_clock(table, times[0], rest)
+        clock = when.find_clock(table, times[0], rest, options.stamp)
         slots = {} if options.layout in ("long", "wide") else when.find_slots(table, rest)
         if slots and (clock is None or options.layout == "daily"):
             is_range = when.is_range(table.header[next(iter(slots))])
@@ -85,7 +85,8 @@ def find_roles(table: Table, options: ReadingOptions, taken: set[int], has_id: b
     if len(times) == 2 and when.holds_only_days(table, times[1]):
         times.reverse()
     clock_title = table.header[times[dates:][0] if times[dates:] else times[0]]
-    marks = None if options.stamp else vocabulary.convention_of(clock_title)
+    marks = vocabulary.convention_of(clock_title) or vocabulary.convention_in_titles(table.preamble)
+    marks = None if options.stamp else marks
 
     if options.value_column:
         value = find_column(table, options.value_column, "--value-column")
@@ -127,6 +128,8 @@ def _find_values(
     numeric = [at for at in rest if table.is_numeric(at)]
     plain = [at for at in rest if vocabulary.names_readings(table.header[at])]
     plain = [at for at in plain if at in numeric] or plain
+    if len(plain) == 2 and {units.unit_word(table.header[at]) for at in plain} == {"kwh", "kw"}:
+        plain = [at for at in plain if units.unit_word(table.header[at]) == "kwh"]
     unknown = [at for at in numeric if not _is_no_load(table.header[at])]
     if options.layout == "wide" and unknown:
         return "wide", unknown

@@ -83,7 +83,7 @@ def find_header(rows: list[Row], dated: bool) -> tuple[int | None, int]:
 def _is_second_header(row: Row, upper: Row) -> bool:
     """Totals above the data, or 'Consumption' or a tariff under each meter's id."""
     cells, ids = row[1:], upper[1:]
-    if re.match(r"(grand )?(total|sum)", row[0], re.IGNORECASE):
+    if re.match(r"(grand )?(totals?|sum)\b", row[0], re.IGNORECASE):
         return all(is_number(cell) for cell in cells if cell)
     is_full = len(cells) == len(ids) and all(cells) and all(ids)
     return is_full and len(set(ids)) == len(ids) > 1.4 * len(set(cells))

@@ -82,7 +82,8 @@ class IdWatch:
 
 
 def _may_hold_ids(table: Table, column: int) -> bool:
-    cells = table.sample(column)[:20]
-    if vocabulary.names_readings(table.header[column]) or any(map(_MEASURE.fullmatch, cells)):
+    name, cells = table.header[column], table.sample(column)[:20]
+    is_other = vocabulary.names_readings(name) or vocabulary.names_calendar(name)
+    if is_other or any(map(_MEASURE.fullmatch, cells)):
         return False
     return not any(date_cells(cells)) if cells else table.is_numeric(column)

@@ -16,6 +16,9 @@ _POWER_IN_TITLE = re.compile(r"\D*(\bin |\bof |[(\[])(kw|w)\b\D*", re.IGNORECASE
 _UNIT_AFFIX = re.compile(
     r"\s*[(\[]\s*(k?wh?|mwh?)\s*[)\]]$|[ _](k?wh|kw|w)$|^(k?wh|kw)[ _]", re.IGNORECASE
 )
+_UNIT_INSIDE = re.compile(r"(?<![^\W_])(?<!\d )kWh?(?![^\W_])")
+# In home_5_kW it is the size of the panels.
+_UNIT_OF_FILE = re.compile(r"(^|(?<![\W_]\d)(?<![\W_]\d\d)[-_ ]\(?)(?P<unit>k?wh|kw)\)?$", re.I)
 _SPEAKS_OF_ALL_TIMES = re.compile(r"times\b|stamps?\b|zone|\btz\b|\bin (utc|gmt)", re.IGNORECASE)
 _MAYBE_LOCAL = re.compile(r"\b(local|bst|london|dublin|lisbon|summer|dst)\b|(utc|gmt) \d")
 _ZONE_LABEL = re.compile(r"time.?zone|^tz$|offset", re.IGNORECASE)
@@ -72,10 +75,10 @@ def find_unit_column(table: Table, roles: Roles) -> int | None:
 
 
 def unit_of_column(table: Table, roles: Roles, column: int, option: Unit | None) -> Unit | None:
-    """The unit that the header or a title row gives, checked against the option."""
+    """The unit that the header or a title gives, checked against the option; else the file's."""
     name = table.header[column]
     if roles.layout == "wide":
-        affix = _UNIT_AFFIX.search(name)
+        affix = _UNIT_AFFIX.search(name) or _UNIT_INSIDE.search(name)
         name = name if affix else table.header[roles.times[0]]
         word = units.unit_word(affix[0] if affix else name)
     else:
@@ -87,6 +90,9 @@ def unit_of_column(table: Table, roles: Roles, column: int, option: Unit | None)
         return checked_unit(word, option, f"the column '{name}'")
     if table.preamble and (word := _unit_in_titles(table)):
         return checked_unit(word, option, "a title row")
+    for place in () if option else (table.sheet, table.stem):
+        if named := _UNIT_OF_FILE.search(place):
+            return units.unit_of_cell(named["unit"])
     return None
 
 
@@ -102,9 +108,9 @@ def checked_unit(word: str, option: Unit | None, where: str) -> Unit:
     return unit
 
 
-def refuse_power_without_unit(name: str) -> None:
-    if vocabulary.names_power(name):
-        raise InputError(f"the column '{name}' names no unit. Give --unit kW, W, kWh or Wh.")
+def refuse_power_without_unit(*names: str) -> None:
+    if all(map(vocabulary.names_power, names)):
+        raise InputError(f"the column '{names[0]}' names no unit. Give --unit kW, W, kWh or Wh.")
 
 
 def _unit_in_titles(table: Table) -> str | None:

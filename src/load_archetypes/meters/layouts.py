@@ -91,7 +91,9 @@ class TableReader:
             raise InputError(
                 "a column a meter leaves no rows or channels to choose. Check --layout."
             )
-        header = self.table.header
+        header, ends = self.table.header, (self.roles.values[0], self.roles.values[-1])
+        if not (self.options.unit or self._header_unit(ends[0])):
+            labels.refuse_power_without_unit(*(header[at] for at in ends))
         for times, meters, columns in self.table.wide_batches(self.roles.times, self.roles.values):
             keep = self._is_data(
                 dict(zip([*self.roles.times, *meters], times + columns, strict=True))

@@ -23,7 +23,7 @@ class ParquetTable:
     separator, has_header, sheet = ",", True, ""
 
     def __init__(self, member: Member) -> None:
-        self._member = member
+        self._member, self.stem = member, member.path.stem
         self._metadata = None
         with self._open() as file:
             self._metadata = file.metadata

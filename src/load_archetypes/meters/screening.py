@@ -53,7 +53,7 @@ def channel_columns(table: Table, roles: Roles) -> list[int]:
         at
         for at in others
         if table.sample(at)
-        and not table.is_numeric(at)
+        and (not table.is_numeric(at) or "obis" in table.header[at].lower())
         and vocabulary.may_name_channel(table.header[at], table.sample(at))
     ]
 

@@ -20,7 +20,7 @@ _PLAIN = r"^\d{4}-\d\d-\d\d[ t]\d\d:\d\d(:[\d.]+)?(z|\+\d\d:?\d\d)?$"
 _DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}"
 _TIME = r"\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?"
 _RANGE = (
-    rf"({_TIME}(?:z|[+-]\d\d:\d\d)?)"
+    rf"({_TIME}(?:z|[+-]\d\d:?\d\d)?)"
     rf"(?: ?(?:[-/\x{{2013}}]|to) ?(?:{_DATE}[ t]\d.*|\d\d?:\d\d ?[ap]m)"
     rf"| (?:to|\x{{2013}}) {_TIME})$"
 )
@@ -28,7 +28,7 @@ _REWRITES = (
     (r"[\s\x{a0}\x{202f}]{2,}|[\t-\r\x{a0}\x{202f}]", " "),
     (r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? | uhr$", ""),
     (r"([ap])\. ?m\.$", r"\1m"),
-    (r"([+-]\d\d:\d\d)\[[a-z_/]+\]$", r"\1"),
+    (r"([+-]\d\d:?\d\d)(\[[a-z_/]+\]| \([a-z ]+\))$", r"\1"),
     (r"^(\d{4})年(\d\d?)月(\d\d?)日 ?", r"\1-\2-\3 "),
     (r"^(\d\d?)[-/]?([a-z]{3})[-/]?(\d{4}|\d\d)([: ]|$)", r"\1-\2-\3 "),
     (rf"^([a-z]{{3}} \d\d?) ({_TIME}) (\d{{4}})$", r"\1 \3 \2"),
@@ -186,7 +186,8 @@ def _parse_clocks(
     # In 07:30-08:00 what follows the dash moves with the time, as no offset does.
     dashed = np.isfinite(offsets)
     lengths = (np.abs(offsets[dashed]) - of_day[dashed]) % DAY
-    if dashed.sum() > 2 and (offsets[dashed] <= 0).all() and (lengths <= 60).all():
+    # A range across a clock change seems longer.
+    if dashed.sum() > 2 and (offsets[dashed] <= 0).all() and np.mean(lengths <= 60) > 0.8:
         return of_day, np.full_like(offsets, np.nan), periods, "start"
     written = of_day[[text[:1] not in "#" or np.isnan(periods).all() for text in texts]]
     ends = (written == DAY).any() and not (written == 0).any()

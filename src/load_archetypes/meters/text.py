@@ -87,6 +87,7 @@ class TextTable:
         self, member: Member, head: list[str], encoding: str | None, dated: bool = True
     ) -> None:
         self._member, self._encoding, self.sheet = member, encoding, member.sheet
+        self.stem = member.path.stem
         try:
             self.separator = find_separator([line for line in head if line.strip()])
             reader = csv.reader(head, delimiter=self.separator)

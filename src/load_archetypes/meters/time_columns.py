@@ -7,7 +7,7 @@ import numpy as np
 from load_archetypes.meters import vocabulary
 from load_archetypes.meters.headers import date_cells
 from load_archetypes.meters.numbers import is_blank
-from load_archetypes.meters.parameters import ReadingOptions
+from load_archetypes.meters.parameters import Convention, ReadingOptions
 from load_archetypes.meters.selection import distinct_texts
 from load_archetypes.meters.stamps import DAY, PERIOD_MARK, minute_of_day
 from load_archetypes.meters.tables import Table
@@ -111,7 +111,7 @@ def is_range(label: str) -> bool:
     return len(_CLOCK_IN_LABEL.findall(label)) > 1
 
 
-def find_clock(table: Table, date: int, rest: list[int]) -> int | None:
+def find_clock(table: Table, date: int, rest: list[int], stamp: Convention | None) -> int | None:
     """The column of times, or of numbered periods, that is nearest after the date."""
 
     def holds_times(column: int) -> bool:
@@ -123,6 +123,9 @@ def find_clock(table: Table, date: int, rest: list[int]) -> int | None:
         return bool(cells) and all(":" in c and np.isfinite(minute_of_day(c)) for c in cells)
 
     found = [at for at in rest[:40] if holds_times(at)]
+    found = [
+        at for at in found if stamp and vocabulary.convention_of(table.header[at]) == stamp
+    ] or found
     return min(found, key=lambda at: (at < date, abs(at - date)), default=None)
 
 

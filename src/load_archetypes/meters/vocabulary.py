@@ -20,11 +20,15 @@ _POWER = _words("power demand")
 _POWER_ABROAD = re.compile(r"leistung|puissance|poten[czt]|vermogen|\b(effekt|moc|teho)\b")
 _IMPORT = re.compile(r"import|consum|offtake|deliver|afname|bezug", re.IGNORECASE)
 _EXPORT = re.compile(
-    r"\b(export|inject|generat(ion|ed)|produc(tion|ed)|feed ?in|received|vertid|immess)"
+    r"\b(export|inject|generat(ion|ed)|produc(tion|ed)|feed ?in|received|vertid|immess|to grid)"
     r"|einspeis|teruglever"
 )
-_PART = re.compile(r"l[123]|(ph|f)ase.?[123abc]|(o(n|ff).?)?peak|shoulder|night|[hn]t|h[pc]", re.I)
-_CHANNEL = _words("direction flow channel register type kind category stream suffix measure")
+_EXPORT_CODE = re.compile(r"(^| )[AP]-($| \W)|(^|:)2\.(5|8|29)\.\d")
+"""Active energy out, in symbols or as an OBIS code."""
+_PART = re.compile(
+    r"l[123]|(ph|f)ase.?[123abc]|(o(n|ff).?)?peak|shoulder|night|[hn]t|h[pc]|in|out|[eb][12]", re.I
+)
+_CHANNEL = _words("direction flow channel register type kind category stream suffix measure obis")
 _BESIDE_THEM = _ENERGY | _UNITS | _words("0 air meters homes c deg degc of grand feeder eur ct")
 _TOTALS = _words(
     "total totals sum aggregate all summe gesamt totaal totale somme suma average mean median "
@@ -35,7 +39,7 @@ _OTHER_QUANTITIES = _TOTALS | _words(
     "voltage current reactive kvarh kvar gas quality flag status imputed estimated "
     "year month day weekday week hour minute index row unnamed duration "
     "remark remarks note notes comment comments description holiday season "
-    "outdoor outside ambient humidity irradiance period dst no nr "
+    "outdoor outside ambient humidity irradiance period dst no nr epoch unix timestamp "
     "kosten preis prijs prix precio prezzo cout coste temperatur temperatura wochentag"
 )
 # In order of preference: a supply point outlives its meters.
@@ -51,6 +55,10 @@ _TIME = _words("time timestamp datetime date stamp tstp ts dt day datum zeit zei
 _PERIOD = _words("hour hr he hora heure ora uur stunde period interval slot time hh halfhour")
 _CALENDAR = {"yyyy": "year", "yr": "year", "dd": "day", "dayofmonth": "day", "min": "minute"}
 _STATES = _words("status quality flag type method tariff rate dst timezone tz offset")
+_OF_THE_DATE = re.compile(r"\b(year|month|week|period|season|time ?zone|tz|dst|sommerzeit)\b")
+_SAYS_END = re.compile(
+    r"\D*((times?|stamps?)\b\D*\bend of\D*(interval|period|hour)|(interval|hour).ending)\D*", re.I
+)
 _STARTS = _words("start starts starting from begin beginning von van desde debut inicio")
 _ENDS = _words("end ends ending until to bis tot hasta fin ende")
 _BOOKKEEPING = _words("created updated modified inserted loaded received exported imported")
@@ -91,11 +99,11 @@ def names_power(name: str) -> bool:
 
 def names_export(text: str) -> bool:
     """Of a header or a cell: energy that a home gives, not takes."""
-    return bool(_EXPORT.search(" ".join(words_of(text))))
+    return bool(_EXPORT.search(" ".join(words_of(text))) or _EXPORT_CODE.search(text))
 
 
 def names_part(name: str) -> bool:
-    """A phase or a tariff's band: one part of a meter's load."""
+    """A phase, a channel or a tariff's band: one part of a meter's load."""
     return bool(_PART.fullmatch(name))
 
 
@@ -130,6 +138,11 @@ def names_state(name: str) -> bool:
     return bool(is_state) and not _ID_SUFFIX.fullmatch(words[-1]) and "unnamed" not in words
 
 
+def names_calendar(name: str) -> bool:
+    """Such as 'Week' or 'Time zone': a column that moves on with the date."""
+    return bool(_OF_THE_DATE.search(" ".join(words_of(name))))
+
+
 def names_bookkeeping(name: str) -> bool:
     """Such as 'created_at': when a row was stored, not when the energy was used."""
     return bool(_BOOKKEEPING.intersection(words_of(name)))
@@ -154,3 +167,8 @@ def names_period(name: str) -> bool:
 def convention_of(name: str) -> Convention | None:
     words = set(words_of(name))
     return "start" if words & _STARTS else "end" if words & _ENDS else None
+
+
+def convention_in_titles(rows: list[list[str]]) -> Convention | None:
+    """As in 'Times mark the end of each interval'."""
+    return "end" if any(_SAYS_END.fullmatch(" ".join(row)[:200]) for row in rows) else None

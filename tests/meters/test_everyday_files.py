@@ -96,6 +96,7 @@ READ = {
     "a pivot table": wide(
         "Sum of kW,Columns,,,", "Rows,m1,m2,m3,Grand Total", more=",1", value="{kw}"
     ),
+    "a multiplier of one": table("meter,time,Multiplier,amount used", "m1,{t},1,{kwh}"),
 } | {
     f"a column '{name}'": wide(f"time,m1,m2,m3,{name}", more=",{kw}")
     for name in ("Total kWh", "Summe", "Average", "Period", "m1 status", "m1 kVArh", "Temperatur")
@@ -129,6 +130,9 @@ REFUSED = {
     "use below zero": (table(kwh=-KWH), "minus sign"),
     "a register with failed reads": (table(kwh=REGISTER * ~FAILED), "--cumulative"),
     "a register that resets daily": (table(kwh=DAILY_REGISTER), "--cumulative"),
+    "a multiplier": (table("meter,time,kwh,CT ratio", "m1,{t},{kwh},40"), "'CT ratio' holds 40"),
+    "a multiplier beside meters": (wide("time,m1,m2,m3,Multiplier", more=",40"), "--no-multiply"),
+    "tables side by side": (table("start,m1,end,m2", "{t},{kwh},{end},{kwh}"), "side by side"),
     "an id that lost its zeros": (
         table(row="007,{t},{kwh}")[:97] + table(row="7,{t},{kwh}")[97:],
         "'007' and '7'",
@@ -150,6 +154,21 @@ def test_refused(read_text, name):
 def test_failed_reads_and_resets_of_a_register_are_gaps(read_text, register, lost):
     kwh = read_text(table(kwh=register), UNFILLED, cumulative=True).block(0).kwh[0]
     np.testing.assert_allclose(kwh, np.where(lost, np.nan, KWH[1:]), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        table("meter,time,kwh,Meter multiplier", "m1,{t},{kwh},2.5"),
+        daily([f"{t:%H:%M}" for t in STARTS[:48]], "meter,multiplier,date", "m1,2.5,{:%F}"),
+    ],
+)
+def test_a_multiplier_is_applied_only_when_asked(read_text, lines):
+    for multiply, factor in ((True, 2.5), (False, 1)):
+        found = read_text(lines, multiply=multiply).block(0).kwh[0]
+        np.testing.assert_allclose(found, factor * KWH, rtol=1e-6)
+    with pytest.raises(InputError, match="it has 0"):
+        read_text(table(), multiply=True)
 
 
 def test_readings_an_interval_are_not_differenced(read_text):

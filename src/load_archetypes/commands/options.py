@@ -79,6 +79,9 @@ reading = _together(
     click.option(
         "--cumulative/--no-cumulative", default=None, help="Whether values are running totals."
     ),
+    click.option(
+        "--multiply/--no-multiply", default=None, help="Whether to apply a column of multipliers."
+    ),
     _option("--conflicts", ["missing", "first", "last"], "What to keep of differing duplicates."),
     _option("--sheet", "NAME", "The sheet of a workbook; by default every sheet."),
     _option("--start", "YYYY-MM-DD", "The first day to read."),

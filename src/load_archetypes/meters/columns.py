@@ -93,6 +93,7 @@ def find_roles(table: Table, options: ReadingOptions, taken: set[int], has_id: b
         return Roles("long", times, [value], meter, marks=marks, date_columns=dates)
     layout, values = _find_values(table, rest, times[0], options, meter is not None)
     if layout == "wide":
+        _refuse_tables_side_by_side(table, values, times)
         _refuse_lost_ids(table, values, times)
     return Roles(layout, times, values, meter, marks=marks, date_columns=dates)
 
@@ -104,6 +105,18 @@ def _find_date(table: Table, options: ReadingOptions, meter: int | None) -> int:
         f"it is not clear which column holds the time. {_listed(table)} Name it with "
         "--time-column (twice for a date and a time)."
     )
+
+
+def _refuse_tables_side_by_side(table: Table, meters: list[int], times: list[int]) -> None:
+    """Meters that each follow their own stamps would all be read by one column's."""
+    between = set(range(meters[0], meters[-1])) - set(meters)
+    inside = [at for at in sorted(between) if when.holds_stamps(table, at)]
+    outside = [*range(min(meters[0], 40)), *range(meters[-1] + 1, len(table.header))[:40]]
+    if inside and (inside[0] not in times or any(when.holds_stamps(table, at) for at in outside)):
+        raise UnclearReadingsError(
+            f"the stamps in '{table.header[inside[0]][:40]}' stand between meters, as in tables "
+            "side by side. Save each table as a file or sheet of its own."
+        )
 
 
 def _refuse_lost_ids(table: Table, meters: list[int], times: list[int]) -> None:

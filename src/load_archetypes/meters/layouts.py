@@ -13,6 +13,7 @@ from load_archetypes.meters.columns import find_column, find_roles
 from load_archetypes.meters.hidden_ids import IdWatch
 from load_archetypes.meters.ids import id_column
 from load_archetypes.meters.joining import join_stamps, slot_stamps
+from load_archetypes.meters.multipliers import multiplied, multiplier_columns
 from load_archetypes.meters.numbers import NumberReader
 from load_archetypes.meters.parameters import ReadingOptions, Unit
 from load_archetypes.meters.selection import (
@@ -51,9 +52,10 @@ class TableReader:
         titled = options.meter_column and labels.title_value(table, re.escape(options.meter_column))
         self.meter_id, self.is_titled = titled or fallback_id, bool(titled)
         self._others = {*self.where, *self.export_where} | {self.export, self.channel} - {None}
-        self.roles = find_roles(
-            table, options, {at for at in self._others if at is not None}, bool(titled)
-        )
+        self._multipliers = multiplier_columns(table, options.multiply)
+        self._factors = NumberReader(options.decimal, table.separator, may_be_thousands=False)
+        taken = {at for at in (*self._others, *self._multipliers) if at is not None}
+        self.roles = find_roles(table, options, taken, bool(titled))
         self.unit_column = labels.find_unit_column(table, self.roles)
         self._flags = screening.quality_columns(table, self.roles)
         is_small = (options.unit or self._header_unit(self.roles.values[0])) in ("Wh", "W")
@@ -80,6 +82,7 @@ class TableReader:
             parts.append(f"{len(roles.values)} readings a day, '{first}' to '{last}'")
         elif roles.times:
             parts.append(f"value '{first}'")
+        parts += [f"times '{header[at]}'" for at in self._multipliers if self.options.multiply]
         if self.export is not None:
             parts.append(f"less '{header[self.export]}'")
         if self.unit_column is not None:
@@ -90,6 +93,11 @@ class TableReader:
         if self._others:
             raise InputError(
                 "a column a meter leaves no rows or channels to choose. Check --layout."
+            )
+        if self._multipliers and self.options.multiply is not False:
+            raise InputError(
+                f"with a column a meter, '{self.table.header[self._multipliers[0]]}' cannot be any "
+                "one meter's. Give --no-multiply to read the values as written."
             )
         header, ends = self.table.header, (self.roles.values[0], self.roles.values[-1])
         if not (self.options.unit or self._header_unit(ends[0])):
@@ -124,6 +132,7 @@ class TableReader:
         is_unnamed = roles.meter is None and not self.is_titled
         ids = IdWatch(self.table, roles, extra) if is_unnamed else None
         extra += (ids.columns if ids else []) + self._flags
+        extra += [] if self.options.multiply is False else self._multipliers
         columns = list(dict.fromkeys([*roles.times, *roles.values, *extra, *watched]))
         for arrays in self.table.batches(columns):
             batch: dict = dict(zip(columns, arrays, strict=True))
@@ -165,6 +174,9 @@ class TableReader:
         values = self._matrix([batch[at] for at in columns])
         for at in self._flags if columns == self.roles.values else []:
             values = screening.without_filler(values, batch[at])
+        for at in [] if self.options.multiply is False else self._multipliers:
+            factors = self._factors(batch[at])
+            values = multiplied(values, factors, self.table.header[at], self.options.multiply)
         meters = self._meters(batch.get(self.roles.meter), values)
         if times:
             stamps = join_stamps(times, self.roles.date_columns)

@@ -56,6 +56,9 @@ class ReadingOptions(StrictModel):
     cumulative: bool | None = Field(
         None, description="Whether values are a register's running total, to be differenced."
     )
+    multiply: bool | None = Field(
+        None, description="Whether to apply a column of meter multipliers to the values."
+    )
     conflicts: Conflicts | None = Field(
         None, description="Of differing readings for one interval keep the first, last or none."
     )

@@ -72,7 +72,7 @@ class Parameters(StrictModel):
     )
     population: str = Field(
         default="",
-        description="Names the report and the MLflow experiment; by default from `source`.",
+        description="Titles the report, and names the MLflow experiment in place of `source`.",
     )
     folder: str = Field(default="", description="The study folder; by default `data/<population>`.")
     downloads: str = Field(

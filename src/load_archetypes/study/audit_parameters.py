@@ -13,5 +13,5 @@ class AuditParameters(StrictModel):
         100, ge=1, le=10_000, description="Bootstraps behind the chapter's cluster stability."
     )
     halvings: int = Field(
-        5, ge=1, le=100, description="Halvings on which the whole recipe is fitted again."
+        5, ge=1, le=100, description="Halvings to refit the recipe on; more for a close call."
     )

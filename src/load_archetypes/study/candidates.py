@@ -61,7 +61,7 @@ def _row(finding: Finding) -> dict[str, Any]:
         "sizes": " ".join(map(str, chapter.sizes)),
         **evaluation.scores(),
         "prediction_strength": chapter.prediction_strength,
-        "prediction_strength_sd": finding.prediction_strength_sd,
+        "prediction_strength_sd": float(finding.chapter_strengths.std(ddof=1)),
         "min_stability": chapter.stability.min(),
         "mean_stability": chapter.stability.mean(),
         "chapter_passes": bool(repeats(chapter.prediction_strength, chapter.stability.min())),

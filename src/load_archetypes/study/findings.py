@@ -1,23 +1,23 @@
 """Gather the evidence about shortlisted clusterings: the cheap audit first, then refits."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from math import nan
 
 import numpy as np
 
-from load_archetypes.study.audit_jobs import ChapterJob, RefitJob, WeighJob
+from load_archetypes.study.audit_jobs import ChapterJob, WeighJob
 from load_archetypes.study.audit_parameters import AuditParameters
 from load_archetypes.study.evaluate import Evaluator
 from load_archetypes.study.evaluation import Evaluation
-from load_archetypes.validation.refit import OTHER_SEEDS, half_splits
-from load_archetypes.validation.use import Fold
+from load_archetypes.study.refitting import LINEAR_REDUCERS, refit_halves
+from load_archetypes.validation.refit import OTHER_SEEDS
 from load_archetypes.validation.verdict import (
     GAP_LEVEL,
     GAP_LEVEL_AFTER_SEARCH,
     PASSING,
     Evidence,
+    is_close_call,
 )
 
 
@@ -27,7 +27,7 @@ class Finding:
 
     evaluation: Evaluation
     chapter: Evidence
-    prediction_strength_sd: float
+    chapter_strengths: np.ndarray
     refit: Evidence | None = None
     shares: dict[str, float] = field(default_factory=dict)
     seed_ari: float = nan
@@ -45,10 +45,10 @@ def investigate(
     seed: int,
     searched: bool,
 ) -> list[Finding]:
-    """A finding for each evaluation. After a search, only what passes the chapter is refitted."""
+    """A finding for each evaluation. After a search, only those worth it are refitted."""
     level = GAP_LEVEL_AFTER_SEARCH if searched else GAP_LEVEL
     findings = _chapter_audit(evaluator, evaluations, parameters, level)
-    worth_it = [n for n, f in enumerate(findings) if not searched or f.chapter.verdict in PASSING]
+    worth_it = [n for n, f in enumerate(findings) if not searched or _is_worth_refitting(f)]
     chosen = [evaluations[number] for number in worth_it]
     features = evaluator.features
     week_curves = features.week_curves()
@@ -62,6 +62,15 @@ def investigate(
     for number, (refit, shares), seed_ari in zip(worth_it, weighed, agreements, strict=True):
         findings[number] = replace(findings[number], refit=refit, shares=shares, seed_ari=seed_ari)
     return findings
+
+
+def _is_worth_refitting(finding: Finding) -> bool:
+    """It passes the chapter's audit, or is cheap to refit and may have failed it by chance."""
+    chapter = finding.chapter
+    is_cheap = finding.evaluation.recipe.reducer in LINEAR_REDUCERS
+    if is_cheap and is_close_call(finding.chapter_strengths):
+        chapter = replace(chapter, prediction_strength=1.0)
+    return chapter.verdict in PASSING
 
 
 def _chapter_audit(
@@ -84,35 +93,10 @@ def _chapter_audit(
         Finding(
             e,
             Evidence(np.bincount(e.labels), float(strengths.mean()), stability, {}, level),
-            float(strengths.std(ddof=1)),
+            strengths,
         )
         for e, (strengths, stability) in zip(evaluations, results, strict=True)
     ]
-
-
-def refit_halves(
-    evaluator: Evaluator, evaluations: list[Evaluation], halvings: int, seed: int
-) -> list[list[Fold | None]]:
-    """Each evaluation's folds. Recipes with the same embedding share its half-size fits."""
-    features = evaluator.features
-    sharing: dict[Hashable, list[int]] = defaultdict(list)
-    for number, evaluation in enumerate(evaluations):
-        sharing[evaluation.recipe.embedding_key].append(number)
-    splits = half_splits(len(features), halvings, seed)
-    seeds = np.random.default_rng(seed).integers(2**31, size=len(splits)).tolist()
-    owners, jobs = [], []
-    for numbers in sharing.values():
-        recipes = [evaluations[number].recipe for number in numbers]
-        frame = features.frame(recipes[0].feature_set).reset_index(drop=True)
-        gap_space = features.gap_space(recipes[0].feature_set)
-        for split, half_seed in zip(splits, seeds, strict=True):
-            owners.append(numbers)
-            jobs.append(RefitJob(recipes, frame, gap_space, split, half_seed))
-    folds: list[list[Fold | None]] = [[] for _ in evaluations]
-    for numbers, fitted in zip(owners, evaluator.workers.map(RefitJob.run, jobs), strict=True):
-        for number, fold in zip(numbers, fitted, strict=True):
-            folds[number].append(fold)
-    return folds
 
 
 def _seed_agreements(evaluator: Evaluator, evaluations: list[Evaluation], seed: int) -> list[float]:

@@ -14,13 +14,17 @@ from load_archetypes.recipes.scalers import SCALERS
 from load_archetypes.study.answers import same_partition
 from load_archetypes.study.evaluate import Evaluator
 from load_archetypes.study.evaluation import LEAST_K, MOST_K, Evaluation
-from load_archetypes.study.findings import refit_halves
+from load_archetypes.study.refitting import LINEAR_REDUCERS, refit_halves
 from load_archetypes.study.screen import Screen
 from load_archetypes.study.space import weights_within
 from load_archetypes.study.usefulness import cheap_explained
 from load_archetypes.validation.composite import separation_score, trust_factor
 from load_archetypes.validation.refit import refit_prediction_strength
-from load_archetypes.validation.verdict import LEAST_PREDICTION_STRENGTH, is_artefact
+from load_archetypes.validation.verdict import (
+    GAP_LEVEL_AFTER_SEARCH,
+    LEAST_PREDICTION_STRENGTH,
+    is_artefact,
+)
 
 FINALISTS = 5
 PLAIN_SET = "daily_curve"
@@ -29,13 +33,14 @@ PLAIN_SET = "daily_curve"
 GAP_PARTITIONS = 4
 TRIED_FOR_A_PARTITION = 8
 AUDITED_FOR_PARTITIONS = (3, 2, 1, 1)
+# The screen's labels saw every meter, so a gap that only just passes it seldom survives refits.
+CLEAR_GAP = GAP_LEVEL_AFTER_SEARCH / 10
 
 # Useful segments. A refit seldom repeats a cut that a few bootstraps already shake, or many slices.
 STEADY = 0.8
 USEFUL_KS = range(2, 7)
 USEFUL_SETS = 3
 TIME_OF_USE_SETS = (PLAIN_SET, "timing", "shape")
-LINEAR_REDUCERS = ("none", "pca")
 REHEARSED_AT_EACH_K = 15
 REHEARSAL_HALVINGS = 4
 
@@ -55,11 +60,13 @@ def simple_recipes(features: Features, weights: Mapping[str, float]) -> list[Rec
     """k-means on the small sets that say when power is used, under each scaler.
 
     They take milliseconds and often repeat best, but their silhouettes cannot match an
-    embedding's, so the search breeds them out.
+    embedding's, so the search breeds them out. Ward's finest cut is there for a rare group,
+    which the search meets only by luck.
     """
+    cuts = [*product(["kmeans"], USEFUL_KS), ("agglomerative", MOST_K)]
     return [
-        _unreduced(features, weights, name, scaler, k)
-        for name, scaler, k in product(TIME_OF_USE_SETS, SCALERS, USEFUL_KS)
+        replace(_unreduced(features, weights, name, scaler, k), clusterer=clusterer)
+        for name, scaler, (clusterer, k) in product(TIME_OF_USE_SETS, SCALERS, cuts)
         if name in features.sets
     ]
 
@@ -159,7 +166,7 @@ def gap_nominations(
 def _recipes_by_partition(
     evaluator: Evaluator, evaluations: Sequence[Evaluation], screens: Sequence[Screen]
 ) -> list[list[Recipe]]:
-    """Most groups first; within a partition, the cleanest and then the simplest recipes first."""
+    """Most groups first; then clear gaps, the cleanest labels and the simplest recipes."""
     week_curves = evaluator.features.week_curves()
     proposals = []
     for evaluation, screen in zip(evaluations, screens, strict=True):
@@ -167,7 +174,8 @@ def _recipes_by_partition(
             merges = screen.groups < evaluation.k
             recipe = replace(evaluation.recipe, merge_to=screen.groups if merges else None)
             explained = round(cheap_explained(week_curves, screen.labels), 2)
-            order = (-screen.groups, -explained, REDUCERS[recipe.reducer].cost, merges)
+            doubtful = screen.p_value > CLEAR_GAP
+            order = (-screen.groups, doubtful, -explained, REDUCERS[recipe.reducer].cost, merges)
             proposals.append(((*order, -evaluation.cheap_stability), recipe, screen))
     partitions: list[tuple[Screen, list[Recipe]]] = []
     for _, recipe, screen in sorted(proposals, key=lambda proposal: proposal[0]):

@@ -48,12 +48,17 @@ def carry_over(train_points: np.ndarray, labels: np.ndarray, points: np.ndarray)
 
 def refit_prediction_strength(folds: Sequence[Fold | None]) -> float:
     """The mean `pair_agreement` of each half's own clusters with the other half's labels for it."""
+    return float(strength_by_halving(folds).mean())
+
+
+def strength_by_halving(folds: Sequence[Fold | None]) -> np.ndarray:
+    """Each halving's prediction strength, as the mean of its two directions."""
     strengths = [
         pair_agreement(own.train_labels, other.test_labels) if own and other else 0.0
         for first, second in zip(folds[::2], folds[1::2], strict=True)
         for own, other in ((first, second), (second, first))
     ]
-    return float(np.mean(strengths))
+    return np.reshape(strengths, (-1, 2)).mean(axis=1)
 
 
 def weigh_refits(

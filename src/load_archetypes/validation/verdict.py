@@ -35,6 +35,14 @@ def repeats(prediction_strength: float, weakest_stability: float) -> bool:
     return prediction_strength >= LEAST_PREDICTION_STRENGTH and weakest_stability >= LEAST_STABILITY
 
 
+def is_close_call(strengths: np.ndarray) -> bool:
+    """Whether these halvings' mean strength is within two standard errors of its threshold."""
+    if len(strengths) < 2:
+        return False
+    error = strengths.std(ddof=1) / np.sqrt(len(strengths))
+    return bool(abs(strengths.mean() - LEAST_PREDICTION_STRENGTH) < 2 * error)
+
+
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """What resampling showed about clusters 0..K-1.

@@ -6,7 +6,7 @@ from load_archetypes.pipeline_registry import register_pipelines
 from tests.studies import CONF, kedro_session
 
 LAYERS = [
-    "raw", "intermediate", "primary", "feature", "model_input",
+    "raw", "primary", "feature", "model_input",
     "models", "model_output", "reporting",
 ]  # fmt: skip
 PIPELINES = register_pipelines()

@@ -1,6 +1,6 @@
 # Every dataset of a study. `${parameter:NAME}` is that parameter's value for this run.
 #
-# Stages store their results in layers 02 to 07. After a run succeeds, those with `publish` are put
+# Stages store their results in layers 03 to 07. After a run succeeds, those with `publish` are put
 # in 08_reporting together, under that name; `personal` ones never go to MLflow.
 
 source:
@@ -29,8 +29,8 @@ workspace:
 
 readings:
   type: load_archetypes.datasets.folders.ReadingsDataset
-  filepath: ${parameter:folder}/02_intermediate/readings
-  metadata: {kedro-viz: {layer: intermediate}}
+  filepath: ${parameter:folder}/03_primary/readings
+  metadata: {kedro-viz: {layer: primary}}
 
 meters:
   type: load_archetypes.datasets.tables.TableDataset

@@ -26,8 +26,8 @@ london.source:
 
 london.readings:
   type: load_archetypes.datasets.folders.ReadingsDataset
-  filepath: ${parameter:folder}/02_intermediate/transfer/london
-  metadata: {kedro-viz: {layer: intermediate}}
+  filepath: ${parameter:folder}/03_primary/transfer/london
+  metadata: {kedro-viz: {layer: primary}}
 
 london.features:
   type: load_archetypes.datasets.folders.FeaturesDataset
@@ -56,8 +56,8 @@ ausnet.source:
 
 ausnet.readings:
   type: load_archetypes.datasets.folders.ReadingsDataset
-  filepath: ${parameter:folder}/02_intermediate/transfer/ausnet
-  metadata: {kedro-viz: {layer: intermediate}}
+  filepath: ${parameter:folder}/03_primary/transfer/ausnet
+  metadata: {kedro-viz: {layer: primary}}
 
 ausnet.features:
   type: load_archetypes.datasets.folders.FeaturesDataset
@@ -86,8 +86,8 @@ goiener.source:
 
 goiener.readings:
   type: load_archetypes.datasets.folders.ReadingsDataset
-  filepath: ${parameter:folder}/02_intermediate/transfer/goiener
-  metadata: {kedro-viz: {layer: intermediate}}
+  filepath: ${parameter:folder}/03_primary/transfer/goiener
+  metadata: {kedro-viz: {layer: primary}}
 
 goiener.features:
   type: load_archetypes.datasets.folders.FeaturesDataset
@@ -115,8 +115,8 @@ simulated.source:
 
 simulated.readings:
   type: load_archetypes.datasets.folders.ReadingsDataset
-  filepath: ${parameter:folder}/02_intermediate/transfer/simulated
-  metadata: {kedro-viz: {layer: intermediate}}
+  filepath: ${parameter:folder}/03_primary/transfer/simulated
+  metadata: {kedro-viz: {layer: primary}}
 
 simulated.features:
   type: load_archetypes.datasets.folders.FeaturesDataset
@@ -144,8 +144,8 @@ files.source:
 
 files.readings:
   type: load_archetypes.datasets.folders.ReadingsDataset
-  filepath: ${parameter:folder}/02_intermediate/transfer/files
-  metadata: {kedro-viz: {layer: intermediate}}
+  filepath: ${parameter:folder}/03_primary/transfer/files
+  metadata: {kedro-viz: {layer: primary}}
 
 files.features:
   type: load_archetypes.datasets.folders.FeaturesDataset

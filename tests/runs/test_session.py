@@ -122,7 +122,7 @@ def test_another_projects_layers_are_not_written_over(name, small_study, tmp_pat
 
 
 def test_input_that_lies_among_a_studys_results_is_not_written_over(own_study):
-    source = own_study.folder / "02_intermediate/readings/mine.parquet"
+    source = own_study.folder / "03_primary/readings/mine.parquet"
     homes(meters=3).to_parquet(source)
     assert "would be replaced" in refusal("inspect", source, "--out", own_study.folder)
     assert source.exists()

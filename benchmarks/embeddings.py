@@ -1,9 +1,9 @@
 """Are our embeddings as good as the stock libraries'?
 
-    python -m benchmarks.embeddings swiss [--each 12]
+    python -m benchmarks.embeddings swiss
 
-`benchmarks.search` makes the same comparison on every embedding of its run; this one is for
-quality alone, on a spread of the frozen list's embeddings.
+`benchmarks.search` makes the same comparison on every embedding of its run. This one is for
+quality alone, and adds a yardstick: how far the stock libraries differ from themselves by seed.
 """
 
 import argparse
@@ -79,21 +79,26 @@ def main() -> None:
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("population", choices=POPULATIONS)
-    parser.add_argument("--each", type=int, default=12, help="embeddings for each reducer")
     arguments = parser.parse_args()
     silence_libraries()
     with tempfile.TemporaryDirectory() as folder:
         features = features_of(arguments.population, Path(folder))
     distinct = {recipe.embedding_key: recipe for recipe in frozen_recipes()}.values()
-    rows = []
-    for reducer in ("tsne", "umap", "pacmap"):
-        # The list's first generation is drawn at random, so its start is a fair spread.
-        for recipe in [r for r in distinct if r.reducer == reducer][: arguments.each]:
-            frame = features.frame(recipe.feature_set)
-            stock, ours = baseline.embed(frame, recipe, SEED), embed(frame, recipe, SEED)
-            rows.append(compare(features, recipe, stock, ours))
-    print(f"{arguments.population}, {len(features.table)} meters: trustworthiness")
-    print(summarise(rows).round(4).to_string(na_rep=""))
+    rows, reseeded = [], []
+    for recipe in (r for r in distinct if r.reducer in ("tsne", "umap", "pacmap")):
+        # A short window can leave a set out, or with one column, which the libraries refuse.
+        if recipe.feature_set not in features.sets:
+            continue
+        if (frame := features.frame(recipe.feature_set)).shape[1] < 2:
+            continue
+        stock = baseline.embed(frame, recipe, SEED)
+        rows.append(compare(features, recipe, stock, embed(frame, recipe, SEED)))
+        if recipe.reducer != "tsne":  # which starts from PCA, and has no use for its seed
+            other = baseline.embed(frame, recipe, SEED + 1)
+            reseeded.append(compare(features, recipe, stock, other))
+    for title, table in (("ours", rows), ("stock with another seed, as 'ours'", reseeded)):
+        print(f"{arguments.population}, {len(features.table)} meters, trustworthiness: {title}")
+        print(summarise(table).round(4).to_string(na_rep=""))
 
 
 if __name__ == "__main__":

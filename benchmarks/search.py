@@ -20,6 +20,7 @@ import numpy as np
 from benchmarks.embeddings import compare, summarise
 from benchmarks.search_inputs import POPULATIONS, SEED, features_of, frozen_recipes
 from load_archetypes.features.table import Features
+from load_archetypes.recipes.clusterers import CLUSTERERS
 from load_archetypes.recipes.fit import warm_up
 from load_archetypes.recipes.recipe import Recipe
 from load_archetypes.recipes.reducers import REDUCERS
@@ -81,7 +82,8 @@ def main() -> None:
     parser.add_argument("--no-baseline", action="store_true", help="time ours alone; save nothing")
     parser.add_argument("--out", type=Path, default=ROOT / "data" / "benchmarks")
     arguments = parser.parse_args()
-    warm_up(REDUCERS)
+    for component in (*REDUCERS, *CLUSTERERS):
+        warm_up(component)
     for population in arguments.populations:
         with tempfile.TemporaryDirectory() as folder:
             result = benchmark(

@@ -1,7 +1,5 @@
 """Run a recipe's steps. The same rows and seed give the same bits in any process."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
@@ -51,13 +49,13 @@ def cluster(points: np.ndarray, recipe: Recipe, seed: int) -> np.ndarray:
     return np.where(clustered, renumbered[labels], -1)
 
 
-def warm_up(reducers: Iterable[str]) -> None:
-    """Compile the clusterers and the named reducers once, so that workers find them on disk."""
+def warm_up(component: str) -> None:
+    """Compile the named reducer or clusterer once, so that workers find it on disk."""
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)))
-    for reducer in reducers:
-        embed(frame, Recipe("", "standard", reducer, "kmeans", 2), 0)
-    for clusterer in CLUSTERERS:
-        cluster(frame.to_numpy(), Recipe("", "standard", "none", clusterer, 2), 0)
+    if component in REDUCERS:
+        embed(frame, Recipe("", "standard", component, "kmeans", 2), 0)
+    else:
+        cluster(frame.to_numpy(), Recipe("", "standard", "none", component, 2), 0)
 
 
 def _has_different_rows(points: np.ndarray, count: int) -> bool:

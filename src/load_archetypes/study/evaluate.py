@@ -107,14 +107,15 @@ class Evaluator:
         return sorted(jobs, key=_Job.cost, reverse=True)
 
     def _warm_up(self, reducers: set[str]) -> None:
-        """Have one worker compile each reducer, so that the others find it on disk."""
+        """Have one worker compile each component, so that the others find it on disk."""
         cold = sorted(reducers - _warmed[self.workers], key=lambda name: -REDUCERS[name].cost)
         if not cold:
             return
+        cold += [name for name in CLUSTERERS if name not in _warmed[self.workers]]
         notice = threading.Timer(_SECONDS_BEFORE_A_WORD, tqdm.write, [_WARM_UP_NOTICE, sys.stderr])
         notice.start()
         try:
-            list(self.workers.map(warm_up, [[name] for name in cold]))
+            list(self.workers.map(warm_up, cold))
         finally:
             notice.cancel()
         _warmed[self.workers].update(cold)

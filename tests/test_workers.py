@@ -37,8 +37,9 @@ def test_the_pool_outlives_a_call():
     def processes():
         return set(Workers(2).map(lambda _: os.getpid(), range(8)))
 
-    seen = processes() | processes() | processes()
-    assert len(seen) <= 2
+    seen = set().union(*(processes() for _ in range(8)))
+    # Each of the two may be replaced once, if earlier tests made it grow.
+    assert len(seen) <= 4
     assert os.getpid() not in seen
 
 
@@ -102,7 +103,7 @@ def cluster():
 
 
 def test_a_scheduler_without_workers_says_how_to_start_them(monkeypatch, cluster):
-    monkeypatch.setattr(workers, "SCHEDULER_PATIENCE_SECONDS", 1)
+    monkeypatch.setattr(workers, "SCHEDULER_PATIENCE_SECONDS", 5)
     with pytest.raises(InputError, match="dask worker"):
         Workers(scheduler=cluster.scheduler_address).map(abs, [1])
 

@@ -11,9 +11,9 @@ from load_archetypes.recipes.components import starting_layout
 from load_archetypes.recipes.neighbours import nearest_neighbours
 
 EXACT_ROWS = 5000
-# Iterations, exaggeration and momentum. The exaggeration is the paper's; scikit-learn's 12, with
-# its least step of 50, throws small tables about and leaves them in worse minima.
-_PHASES = ((125, 4, 0.8), (375, 1, 0.9))
+# Iterations, exaggeration and momentum. scikit-learn's 12, with its least step of 50, throws small
+# tables about; dropping to none at once leaves heavy-tailed ones in worse minima.
+_PHASES = ((125, 4, 0.8), (75, 2, 0.9), (300, 1, 0.9))
 # Rows are padded to a multiple of this, so that the inner loop is whole vectors only.
 _LANES = 32
 

@@ -52,9 +52,10 @@ class TableReader:
         titled = options.meter_column and labels.title_value(table, re.escape(options.meter_column))
         self.meter_id, self.is_titled = titled or fallback_id, bool(titled)
         self._others = {*self.where, *self.export_where} | {self.export, self.channel} - {None}
-        self._multipliers = multiplier_columns(table, options.multiply)
+        multipliers = multiplier_columns(table, options.multiply)
+        self._multipliers = [] if options.multiply is False else multipliers
         self._factors = NumberReader(options.decimal, table.separator, may_be_thousands=False)
-        taken = {at for at in (*self._others, *self._multipliers) if at is not None}
+        taken = {at for at in (*self._others, *multipliers) if at is not None}
         self.roles = find_roles(table, options, taken, bool(titled))
         self.unit_column = labels.find_unit_column(table, self.roles)
         self._flags = screening.quality_columns(table, self.roles)
@@ -94,7 +95,7 @@ class TableReader:
             raise InputError(
                 "a column a meter leaves no rows or channels to choose. Check --layout."
             )
-        if self._multipliers and self.options.multiply is not False:
+        if self._multipliers:
             raise InputError(
                 f"with a column a meter, '{self.table.header[self._multipliers[0]]}' cannot be any "
                 "one meter's. Give --no-multiply to read the values as written."
@@ -131,8 +132,7 @@ class TableReader:
         extra = [at for at in (*self._others, roles.meter, self.unit_column) if at is not None]
         is_unnamed = roles.meter is None and not self.is_titled
         ids = IdWatch(self.table, roles, extra) if is_unnamed else None
-        extra += (ids.columns if ids else []) + self._flags
-        extra += [] if self.options.multiply is False else self._multipliers
+        extra += (ids.columns if ids else []) + self._flags + self._multipliers
         columns = list(dict.fromkeys([*roles.times, *roles.values, *extra, *watched]))
         for arrays in self.table.batches(columns):
             batch: dict = dict(zip(columns, arrays, strict=True))
@@ -174,7 +174,7 @@ class TableReader:
         values = self._matrix([batch[at] for at in columns])
         for at in self._flags if columns == self.roles.values else []:
             values = screening.without_filler(values, batch[at])
-        for at in [] if self.options.multiply is False else self._multipliers:
+        for at in self._multipliers:
             factors = self._factors(batch[at])
             values = multiplied(values, factors, self.table.header[at], self.options.multiply)
         meters = self._meters(batch.get(self.roles.meter), values)

@@ -1,3 +1,4 @@
+import csv
 import sqlite3
 from contextlib import closing
 
@@ -40,6 +41,15 @@ def test_new_readings_are_used_and_a_study_without_weather_refuses_cold(small_st
 
 def test_peaks_never_overwrites_the_list(small_study, customers):
     assert "another name" in refusal("peaks", small_study.folder, customers, "--out", customers)
+
+
+def test_peaks_replaces_its_own_table_until_a_column_is_added(small_study, customers):
+    out = customers.with_name("peaks.csv")
+    peaks = ["peaks", small_study.folder, customers, "--out", out]
+    succeed(*peaks, "--add", "ev=10%")
+    succeed(*peaks)
+    pd.read_csv(out).assign(note="visit").to_csv(out, index=False, quoting=csv.QUOTE_NONNUMERIC)
+    assert "another name" in refusal(*peaks)
 
 
 def test_profiles_cover_the_year(small_study, tmp_path):

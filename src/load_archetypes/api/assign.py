@@ -7,7 +7,7 @@ from typing import Any
 import click
 import pandas as pd
 
-from load_archetypes.api.assign_files import check_out, write_labels
+from load_archetypes.api.assign_files import labels_file, write_labels
 from load_archetypes.api.frames import Table, as_file
 from load_archetypes.api.new_readings import like_study, scratch_for
 from load_archetypes.api.options import ASSIGN, parameters_of
@@ -34,8 +34,7 @@ def assign(
 ) -> pd.DataFrame:
     """Each meter's cluster, also written to `out` if that is given."""
     values = parameters_of(given, ASSIGN)
-    if out:
-        check_out(out)
+    labels = labels_file(out).checked() if out else None
     quality = {"quality": outputs.read_parameters(folder)["quality"]}
     with scratch_for(folder, out) as scratch:
         if (file := values.get("weather", {}).get("file")) is not None:
@@ -64,7 +63,7 @@ def assign(
             say=_say,
             celsius_for=partial(_daily_celsius, parameters.weather),
         )
-    written = write_labels(out, table, moves) if out else []
+    written = write_labels(labels, table, moves) if labels else []
     answer = f"The clusters are candidate {summary['candidate']}, verdict {summary['verdict']}."
     conclude(
         "\n".join([describe_assignment(table, moves), answer, *caution(summary), "", *written])

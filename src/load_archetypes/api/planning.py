@@ -48,10 +48,11 @@ def peaks(
     given: dict[str, Any],
 ) -> pd.DataFrame:
     """A row for each feeder. `attrs["notes"]` has what the command says of them."""
-    file = OutFile(_path(out), "peaks", plan.COLUMNS) if out else None
+    file = OutFile(_path(out), "peaks", plan.COLUMNS, optional="added").checked() if out else None
     days = None
     if design_days:
         days = OutFile(_path(design_days), "design days", plan.DESIGN_COLUMNS, "--design-days")
+        days.checked()
     if series:
         require_own_folder(_path(series))
     _require_apart(out, design_days, series)
@@ -102,7 +103,7 @@ def year(
     folder: Path, out: str | Path | None, step: int | None, given: dict[str, Any]
 ) -> pd.DataFrame:
     """A row for each cluster and interval. `attrs["notes"]` has what the command says of them."""
-    file = OutFile(_path(out), "profiles", profiles.COLUMNS) if out else None
+    file = OutFile(_path(out), "profiles", profiles.COLUMNS).checked() if out else None
     model = LoadModel.load(outputs.reporting_folder(folder) / MODEL)
     with scratch_for(folder, file.path if file else None) as scratch:
         _, scenario, weather = _request(model, given, PROFILES, scratch)

@@ -31,7 +31,7 @@ def detect(readings: Table, out: str | Path | None = None, **options: Any) -> pd
 
     `attrs["notes"]` has what the command says of the table.
     """
-    file = OutFile(Path(out).expanduser(), "technologies", COLUMNS) if out else None
+    file = OutFile(Path(out).expanduser(), "technologies", COLUMNS).checked() if out else None
     values = parameters_of(options, DETECT)
     # Beside the table, since the system's temporary folder may be in memory.
     place = file.path.parent if file else Path(tempfile.gettempdir())
@@ -42,7 +42,7 @@ def detect(readings: Table, out: str | Path | None = None, **options: Any) -> pd
     if file:
         file.write(table)
         lines.append(f"Each meter's technologies, which are personal data: {file.path}")
-        if file.path.suffix.lower() != ".xlsx" and altered_by_spreadsheets(table["meter_id"]):
+        if not file.is_workbook and altered_by_spreadsheets(table["meter_id"]):
             lines.append("A spreadsheet would turn ids such as 007 into 7: give --out FILE.xlsx.")
     conclude("\n".join(["", describe_table(table), "", *lines]))
     table.attrs["notes"] = found.notes

@@ -8,7 +8,7 @@ import click
 import pandas as pd
 
 from load_archetypes.api.assign_files import labels_file, write_labels
-from load_archetypes.api.frames import Table, as_file
+from load_archetypes.api.frames import Table, with_files
 from load_archetypes.api.new_readings import like_study, scratch_for
 from load_archetypes.api.options import ASSIGN, parameters_of
 from load_archetypes.api.stages import change_answer
@@ -37,9 +37,7 @@ def assign(
     labels = labels_file(out).checked() if out else None
     quality = {"quality": outputs.read_parameters(folder)["quality"]}
     with scratch_for(folder, out) as scratch:
-        if (file := values.get("weather", {}).get("file")) is not None:
-            values["weather"]["file"] = as_file(file, scratch, "weather")
-        parameters = parse_parameters(merged(quality, values))
+        parameters = parse_parameters(merged(quality, with_files(values, scratch)))
         source = like_study(folder, readings, parameters.reading, scratch)
         change_answer(folder, values)
         summary = outputs.read_summary(folder)

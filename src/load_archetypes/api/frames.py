@@ -1,10 +1,10 @@
 """A DataFrame is read as a Parquet file of it is, so both ways in give one result."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -30,6 +30,17 @@ def as_file(table: Table, folder: Path, name: str) -> str:
     with atomic.new_file(folder / f"{name}.parquet") as partial, partial.open("wb") as file:
         _flat(table).to_parquet(file, index=False)
     return absolute(folder / f"{name}.parquet")
+
+
+def with_files(
+    values: dict[str, Any], folder: Path, save: Callable[[Table, Path, str], str] = as_file
+) -> dict[str, Any]:
+    """The parameters, with the path of a copy in place of each DataFrame given as a `file`."""
+    return values | {
+        name: {**group, "file": save(group["file"], folder, name)}
+        for name, group in values.items()
+        if isinstance(group, Mapping) and isinstance(group.get("file"), pd.DataFrame | pd.Series)
+    }
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from pydantic import ValidationError
 
-from load_archetypes.api.frames import Table, as_file
+from load_archetypes.api.frames import Table, as_file, with_files
 from load_archetypes.api.new_readings import like_study, scratch_for
 from load_archetypes.api.options import PEAKS, PROFILES, Options, parameters_of
 from load_archetypes.api.out_files import OutFile
@@ -119,10 +119,7 @@ def _request(
     model: LoadModel, given: dict[str, Any], options: Options, scratch: Path
 ) -> tuple[Parameters, Scenario, Weather | None]:
     asked: dict[str, Any] = {name: given.pop(name) for name in ("year", "colder") if name in given}
-    values = parameters_of(given, options)
-    if (file := values.get("weather", {}).get("file")) is not None:
-        values["weather"]["file"] = as_file(file, scratch, "weather")
-    parameters = parse_parameters(values)
+    parameters = parse_parameters(with_files(parameters_of(given, options), scratch))
     asked |= {"country": parameters.features.country, "seed": parameters.seed}
     try:
         scenario = Scenario(**{name: value for name, value in asked.items() if value is not None})
@@ -131,7 +128,7 @@ def _request(
         raise InputError(
             f"--{problem['loc'][0]} cannot be {problem['input']!r}: {problem['msg']}."
         ) from None
-    if file is None:
+    if parameters.weather.file is None:
         return parameters, scenario, None
     from load_archetypes.planning.weather_file import read_weather
 

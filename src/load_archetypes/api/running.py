@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from load_archetypes.api.frames import FROM_PYTHON, Table, named_as_given
+from load_archetypes.api.frames import FROM_PYTHON, Table, named_as_given, with_files
 from load_archetypes.api.options import DEMO, INSPECT, STUDY, Options, absolute, parameters_of
 from load_archetypes.api.stages import input_file, numbered_names, on_stored, run_stages
 from load_archetypes.api.stored import Study
@@ -36,11 +36,8 @@ def _run(
 ) -> Path:
     folder = Path(absolute(out))
     with named_as_given(folder / FROM_PYTHON):
-        values = parameters_of(given, options)
+        values = with_files(parameters_of(given, options), folder, input_file)
         values["source"] = "demo" if options is DEMO else input_file(readings, folder, "readings")  # type: ignore[arg-type]
-        for name, group in values.items():
-            if isinstance(group, dict) and isinstance(group.get("file"), pd.DataFrame | pd.Series):
-                values[name] = group | {"file": input_file(group["file"], folder, name)}
         # A candidate or a cluster's number only means something in the study that listed it.
         if keep := any(given.get(key) for key in ("choose", "names")) and holds_a_study(folder):
             values = on_stored(folder, values)

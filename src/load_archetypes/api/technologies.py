@@ -1,14 +1,13 @@
 """Find technologies in any readings. It needs neither a study nor a Kedro session."""
 
 import tempfile
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import click
 import pandas as pd
 
-from load_archetypes.api.frames import Table, as_file, named_as_given
+from load_archetypes.api.frames import Table, as_file, named_as_given, with_files
 from load_archetypes.api.options import DETECT, parameters_of
 from load_archetypes.api.out_files import OutFile
 from load_archetypes.meters.describe import describe
@@ -50,10 +49,7 @@ def detect(readings: Table, out: str | Path | None = None, **options: Any) -> pd
 
 
 def _detect(readings: Table, values: dict[str, Any], scratch: Path) -> detection.Detection:
-    for name, group in values.items():
-        if isinstance(group, Mapping) and group.get("file") is not None:
-            values[name] = {**group, "file": as_file(group["file"], scratch, name)}
-    parameters = parse_parameters(values)
+    parameters = parse_parameters(with_files(values, scratch))
     workers = Workers(parameters.workers, parameters.scheduler)
     source = FileSource(as_file(readings, scratch, "readings"), parameters.reading)
     read = ingest(source, scratch / "read", parameters.quality, workers)

@@ -12,6 +12,7 @@ from load_archetypes.planning.feeders.customers import with_annual_kwh
 from load_archetypes.planning.population import Sample
 from load_archetypes.planning.stored import LoadModel
 from load_archetypes.planning.weather import Weather
+from load_archetypes.support.workers import Workers
 from load_archetypes.technologies.table import hidden_solar_kw
 
 
@@ -19,30 +20,26 @@ def model_loads(
     readings: Readings,
     assignments: pd.DataFrame,
     hours: pd.DataFrame,
-    attributes: AttributeParameters,
+    file: AttributeParameters,
     country: str | None,
     seed: int,
     technologies: pd.DataFrame,
     workspace: Workspace,
-) -> LoadModel:
-    """What `peaks` and `profiles` work from."""
+) -> tuple[LoadModel, pd.DataFrame, pd.DataFrame, dict[str, float]]:
+    """What `peaks` and `profiles` work from, and its back-test, on one sample of the meters."""
     clusters, names = study.clusters_of(assignments, readings)
-    sample, weather = (
-        _sample(readings, clusters, attributes, country, seed),
-        Weather.from_table(hours),
-    )
+    attributes = pd.DataFrame()
+    if file.file:
+        attributes = read_attributes(file, readings.meters["meter_id"])
+        attributes = attributes.drop(columns=[feeder_column(attributes, file)], errors="ignore")
+    sample = study.draw_sample(readings, clusters, with_annual_kwh(attributes), country, seed)
+    weather, hidden_kw = Weather.from_table(hours), hidden_solar_kw(technologies)
     folder, workers = workspace.scratch(), workspace.workers
-    return study.fit_load_model(
-        readings,
-        sample,
-        clusters,
-        names,
-        weather,
-        folder,
-        workers,
-        seed,
-        hidden_solar_kw(technologies),
+    tested = _test_on_held_out(sample, weather, seed, workers)
+    model = study.fit_load_model(
+        readings, sample, clusters, names, weather, folder, workers, seed, hidden_kw
     )
+    return model, *tested
 
 
 def tabulate_responses(model: LoadModel) -> pd.DataFrame:
@@ -50,19 +47,11 @@ def tabulate_responses(model: LoadModel) -> pd.DataFrame:
     return study.weather_response(model)
 
 
-def test_on_held_out(
-    readings: Readings,
-    assignments: pd.DataFrame,
-    hours: pd.DataFrame,
-    attributes: AttributeParameters,
-    country: str | None,
-    seed: int,
-    workspace: Workspace,
+def _test_on_held_out(
+    sample: Sample, weather: Weather | None, seed: int, workers: Workers
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, float]]:
     """The errors in feeders' peaks, those in the load itself, and both as metrics."""
-    clusters, weather = study.clusters_of(assignments, readings)[0], Weather.from_table(hours)
-    sample = _sample(readings, clusters, attributes, country, seed)
-    table, facts = back_test(sample, weather, seed, workspace.workers)
+    table, facts = back_test(sample, weather, seed, workers)
     metrics = {f"load_error_{name}": value for name, value in facts.items()}
     fit = metrics | (weather.facts(sample.dates) if weather else {})
     for row in table.to_dict("records"):
@@ -70,17 +59,3 @@ def test_on_held_out(
         figures = ("error", "within_p10_p90", "above_p90")
         metrics |= {f"{name}_{figure}": row[figure] for figure in figures if pd.notna(row[figure])}
     return table, pd.DataFrame([fit] if fit else []), metrics
-
-
-def _sample(
-    readings: Readings,
-    clusters: pd.Series,
-    file: AttributeParameters,
-    country: str | None,
-    seed: int,
-) -> Sample:
-    attributes = pd.DataFrame()
-    if file.file:
-        attributes = read_attributes(file, readings.meters["meter_id"])
-        attributes = attributes.drop(columns=[feeder_column(attributes, file)], errors="ignore")
-    return study.draw_sample(readings, clusters, with_annual_kwh(attributes), country, seed)

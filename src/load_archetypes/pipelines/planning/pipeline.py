@@ -14,15 +14,9 @@ def create_pipeline() -> Pipeline:
             step(
                 nodes.model_loads,
                 [*_STUDIED, "technologies", "workspace"],
-                "load_model",
-                "modelling every meter's load",
+                ["load_model", "back_test", "load_model_fit", "planning_metrics"],
+                "modelling every meter's load, and testing it on held-out homes and weeks",
             ),
             step(nodes.tabulate_responses, "load_model", "weather_response"),
-            step(
-                nodes.test_on_held_out,
-                [*_STUDIED, "workspace"],
-                ["back_test", "load_model_fit", "planning_metrics"],
-                "testing feeder peaks on held-out homes and weeks",
-            ),
         ]
     )

@@ -1,6 +1,6 @@
 """Each of our own numerical routines against the libraries that could replace it.
 
-    python -m benchmarks.kernels [--rows 1284] [--bootstrap]
+    python -m benchmarks.kernels [--rows 1284] [--bootstrap] [--radius 1]
 
 CPU milliseconds a fit on one thread, compilation aside, on simulated overlapping groups.
 Most of a study's fits are of bootstraps, which `--bootstrap` draws. fastcluster is timed too
@@ -46,13 +46,13 @@ def milliseconds(call: Callable[[], object]) -> float:
     return 1000 * min(times)
 
 
-def contests(x: np.ndarray) -> dict[str, dict[str, Callable[[], object]]]:
+def contests(x: np.ndarray, radius: float) -> dict[str, dict[str, Callable[[], object]]]:
     """For each routine, ours and its rivals doing the same work."""
-    frame, radius = pd.DataFrame(x), k_distance_elbow(x)
+    frame = pd.DataFrame(x)
 
     def stock_dbscan() -> object:
-        neighbors.NearestNeighbors(n_neighbors=5).fit(x).kneighbors(x)  # for the elbow
-        return cluster.DBSCAN(radius).fit(x)
+        distances = neighbors.NearestNeighbors(n_neighbors=5).fit(x).kneighbors(x)[0][:, -1]
+        return cluster.DBSCAN(radius * k_distance_elbow(distances)).fit(x)
 
     def stock_mixture() -> object:
         start = cluster.KMeans(K, n_init=10, random_state=0).fit(x).cluster_centers_
@@ -66,7 +66,7 @@ def contests(x: np.ndarray) -> dict[str, dict[str, Callable[[], object]]]:
         },
         "Ward": {"ours": lambda: ward(x, K, 0), "SciPy": lambda: hierarchy.ward(x)},
         "DBSCAN": {
-            "ours": lambda: dbscan(x, None, 0, radius=1, min_samples=5),
+            "ours": lambda: dbscan(x, None, 0, radius=radius, min_samples=5),
             "scikit-learn": stock_dbscan,
         },
         "spectral": {
@@ -113,6 +113,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1284)
     parser.add_argument("--bootstrap", action="store_true")
+    parser.add_argument("--radius", type=float, default=1, help="DBSCAN's")
     arguments = parser.parse_args()
     rows = arguments.rows
     silence_libraries()
@@ -121,7 +122,7 @@ def main() -> None:
         x = datasets.make_blobs(rows, columns, centers=4, cluster_std=6, random_state=0)[0]
         if arguments.bootstrap:
             x = np.random.default_rng(0).choice(x, rows)
-        for name, rivals in contests(x).items():
+        for name, rivals in contests(x, arguments.radius).items():
             with one_thread():
                 times = {rival: milliseconds(call) for rival, call in rivals.items()}
             ours = times.pop("ours")

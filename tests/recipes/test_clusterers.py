@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import laplacian
 from sklearn import cluster, datasets
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
-from sklearn.neighbors import kneighbors_graph
+from sklearn.neighbors import KDTree, kneighbors_graph
 
 from load_archetypes.recipes.clusterers.dbscan import dbscan, k_distance_elbow
 from load_archetypes.recipes.clusterers.kmeans import kmeans
@@ -79,7 +79,7 @@ def test_ward_ends_on_a_grid_where_every_merge_ties():
 def test_dbscan_gives_the_same_labels(width, copies):
     points = overlapping(width, 1, copies)
     for radius, least in ((0.5, 5), (0.9, 10), (1.0, 5), (2.0, 20)):
-        eps = radius * k_distance_elbow(points, least) * (1 + 1e-9)
+        eps = radius * k_distance_elbow(KDTree(points).query(points, least)[0][:, -1]) * (1 + 1e-9)
         expected = cluster.DBSCAN(eps, min_samples=least).fit_predict(points)
         assert np.array_equal(dbscan(points, None, 0, radius=radius, min_samples=least), expected)
 

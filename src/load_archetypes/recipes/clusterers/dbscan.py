@@ -14,30 +14,22 @@ def dbscan(
     points: np.ndarray, k: None, seed: int, *, radius: float, min_samples: int
 ) -> np.ndarray:
     """Labels, -1 for noise. `radius` is a multiple of the elbow, so it suits any scale or size."""
-    distances = _k_distances(points, min_samples)
+    if len(points) < min_samples:
+        raise DegenerateError(f"DBSCAN needs {min_samples} meters and has {len(points)}")
+    distances = nearest_others(points, min_samples - 1)[1][:, -1]
     # The elbow is one of the distances, and rounding must not put that pair outside it.
-    reach = radius * _elbow(distances) * (1 + 1e-9)
+    reach = radius * k_distance_elbow(distances) * (1 + 1e-9)
     count, rows = len(points), np.ascontiguousarray(points, np.float64)
     labels, stack = np.full(count, -1), np.empty(count + 1, np.int64)
     _expand(rows, distances <= reach, reach**2, labels, stack, np.arange(count))
     return labels
 
 
-def k_distance_elbow(points: np.ndarray, min_samples: int = 5) -> float:
+def k_distance_elbow(distances: np.ndarray) -> float:
     """The radius at which the sorted k-distance curve lies farthest below its chord.
 
     A row's k-distance is the radius that holds `min_samples` rows, itself included.
     """
-    return _elbow(_k_distances(points, min_samples))
-
-
-def _k_distances(points: np.ndarray, min_samples: int) -> np.ndarray:
-    if len(points) < min_samples:
-        raise DegenerateError(f"DBSCAN needs {min_samples} meters and has {len(points)}")
-    return nearest_others(points, min_samples - 1)[1][:, -1]
-
-
-def _elbow(distances: np.ndarray) -> float:
     curve = np.sort(distances)[: int(_ELBOW_QUANTILE * len(distances))]
     sag = np.linspace(curve[0], curve[-1], len(curve)) - curve
     # Sought in the upper half: copies of rows bend the curve at zero, where all else is noise.
@@ -54,7 +46,10 @@ def _expand(
     stack: np.ndarray,
     unclaimed: np.ndarray,
 ) -> None:
-    """Grow clusters from core rows, measuring only the rows that no cluster has yet claimed."""
+    """Grow clusters from core rows, measuring only the rows that no cluster has yet claimed.
+
+    scikit-learn keeps every row's neighbours: gigabytes for 20,000 rows at a wide radius.
+    """
     count, width = points.shape
     left, label = count, 0
     for first in range(count):

@@ -39,7 +39,8 @@ def random_homes(rng, clusters, sizes):
 
 
 def compare(page, study, scenarios, feeders, sizes=(10, 500), other_seed=False):
-    """A row for each feeder: its homes, and each figure's error as a share of what `peaks` gives.
+    """A row for each feeder: its homes, its export peak as a share of its import peak, and each
+    figure's error as a share of what `peaks` gives.
 
     With `other_seed`, the columns that begin "seed_" have the same for `peaks` with another seed.
     """
@@ -65,7 +66,8 @@ def compare(page, study, scenarios, feeders, sizes=(10, 500), other_seed=False):
                 study.peaks(customers_of(entries), seed=1, **options)[FIGURES] / exact[FIGURES] - 1
             )
             errors = errors.join(again.where(errors.notna()).add_prefix("seed_"))
-        rows.append(errors.assign(homes=exact["customers"]))
+        export_share = exact["export_peak_kw"] / exact["peak_kw"]
+        rows.append(errors.assign(homes=exact["customers"], export_share=export_share))
     return pd.concat(rows, ignore_index=True)
 
 

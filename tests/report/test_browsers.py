@@ -214,7 +214,9 @@ def test_the_calculator_works_by_keyboard_and_gives_what_peaks_does(page, study)
 
 def test_on_mixed_feeders_the_calculator_is_close_to_peaks_and_leans_high(chromium, study):
     errors = compare(chromium, la.open_study(study.folder), 6, 10, sizes=(30, 500))
-    exports = errors["export_p90_kw"].dropna()
+    given, share = errors["export_p90_kw"].notna(), errors["export_share"]
+    assert (share > 0.25).sum() >= 5 and given[share > 0.25].all()  # promised over a fifth
+    exports = errors["export_p90_kw"][given]
     assert np.isfinite(exports).all()  # none is given where `peaks` has none
     assert exports.abs().median() < 0.05 and exports.min() > -0.15
     errors = errors[["peak_kw", "p90_kw"]].to_numpy()

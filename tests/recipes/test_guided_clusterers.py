@@ -1,5 +1,6 @@
 """The clusterers that are made for use: robust k-means, the tied mixture, and bands."""
 
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -11,6 +12,7 @@ from load_archetypes.recipes.clusterers.kmeans import kmeans
 from load_archetypes.recipes.clusterers.robust import robust_kmeans
 from load_archetypes.recipes.clusterers.tied_mixture import mixture_score, tied_mixture
 from load_archetypes.validation.indices import inertia
+from load_archetypes.validation.refit import LABELLERS
 
 
 @pytest.mark.parametrize("softness", [0, 0.4])
@@ -54,3 +56,24 @@ def test_a_band_of_the_clock_may_run_through_any_hour():
     night = (hours >= 22) | (hours < 4)
     labels = bands(clock, 2, 0, least=1, outcomes=night[:, None] * 1.0, along="circle")
     assert adjusted_rand_score(night, labels) == 1
+
+
+def test_a_head_start_keeps_more_labels_in_a_skewed_continuum_and_explains_nearly_as_much():
+    rng = np.random.default_rng(0)
+    habits = rng.gamma(2, size=(6000, 3))
+    first, second = habits + rng.normal(0, 0.5, (2, *habits.shape))
+    kept, left = [], []
+    for softness in (0, 0.4):
+        labels = robust_kmeans(first[:2000], 4, 0, least=10, trim=0, softness=softness)
+        label = partial(LABELLERS["head_start"], first[:2000], labels)
+        assert np.mean(label(first[:2000]) == labels) > 0.99
+        kept.append(np.mean(label(first[2000:]) == label(second[2000:])))
+        left.append(inertia(second[2000:], label(first[2000:])))
+    assert kept[1] > kept[0] and left[1] < 1.02 * left[0]
+
+
+def test_a_head_start_does_not_swallow_a_rare_group():
+    rare = np.arange(2000) < 20
+    points = np.random.default_rng(0).normal(size=(2000, 1)) + 14 * rare[:, None]
+    labels = robust_kmeans(points, 2, 0, least=10, trim=0, softness=0.4)
+    assert adjusted_rand_score(rare, labels) == 1

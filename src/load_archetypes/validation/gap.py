@@ -19,7 +19,7 @@ import numpy as np
 from scipy.spatial.distance import cdist, pdist
 from scipy.special import bdtr, expit
 
-from load_archetypes.validation.indices import centroids
+from load_archetypes.support.centres import centroids
 from load_archetypes.validation.use import Fold
 
 # Windows, as shares of the distance between the two centres.

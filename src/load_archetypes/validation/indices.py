@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
+from load_archetypes.support.centres import centroids
 from load_archetypes.support.neighbours import squared_distances
 
 
@@ -111,12 +112,6 @@ def contingency(a: ArrayLike, b: ArrayLike) -> np.ndarray:
 def pairs(counts: np.ndarray) -> np.ndarray:
     """The number of unordered pairs among each count of rows."""
     return counts * (counts - 1) // 2
-
-
-def centroids(points: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """The mean row of each cluster, for codes 0..K-1 that all occur."""
-    members = np.eye(codes.max() + 1)[codes]
-    return (members.T @ points) / members.sum(axis=0)[:, None]
 
 
 def _partition(labels: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

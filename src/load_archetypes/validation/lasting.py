@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtrc
 
-from load_archetypes.validation.indices import centroids, encode
+from load_archetypes.support.centres import centroids
+from load_archetypes.validation.indices import encode
 from load_archetypes.validation.use import Fold, explained_share, group_means, leave_one_out_share
 
 Twice = tuple[np.ndarray, np.ndarray]

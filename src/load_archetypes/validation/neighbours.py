@@ -1,10 +1,13 @@
 """Carry a clustering over to rows that it has not labelled."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from load_archetypes.errors import DegenerateError
+from load_archetypes.support.centres import Rule, centre_rule, centroids, scores_by
 from load_archetypes.support.neighbours import nearest
-from load_archetypes.validation.indices import centroids, encode
+from load_archetypes.validation.indices import encode
 
 NOISE = -1
 DISCRIMINANT_RIDGE = 0.25  # of the mean variance, times columns over rows
@@ -20,19 +23,16 @@ def label_by_neighbours(
 
 
 def label_by_centroid(
-    train_points: np.ndarray, train_labels: np.ndarray, points: np.ndarray
+    train_points: np.ndarray,
+    train_labels: np.ndarray,
+    points: np.ndarray,
+    rule_of: Callable[[np.ndarray, np.ndarray], Rule] = centre_rule,
 ) -> np.ndarray:
-    """The label of the training cluster whose mean is nearest to each row."""
+    """The label of the training cluster whose mean is nearest to each row, by this rule."""
     codes, sizes = encode(train_labels)
     names = np.empty(len(sizes), np.asarray(train_labels).dtype)
     names[codes] = train_labels
-    return names[nearest_centre(centroids(train_points, codes), points)]
-
-
-def nearest_centre(centres: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Each point's nearest row of `centres`. Measured from the first, so no digits cancel."""
-    away = centres - centres[0]
-    return (points @ away.T - ((centres + centres[0]) * away).sum(axis=1) / 2).argmax(axis=1)
+    return names[scores_by(rule_of(train_points, codes), points).argmax(axis=1)]
 
 
 def label_by_discriminant(

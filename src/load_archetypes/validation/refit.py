@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from load_archetypes.support.centres import likeliest_centre_rule
 from load_archetypes.support.neighbours import nearest_others
 from load_archetypes.validation.gap import Gap, Halving, closest_pairs, gap_between, standardise
 from load_archetypes.validation.lasting import Twice, agreement, use
@@ -21,6 +22,7 @@ OTHER_SEEDS = 2  # further fits on all rows, for the agreement between seeds
 MOST_ROUNDS = 6
 LABELLERS: dict[str, Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]] = {
     "centroid": label_by_centroid,
+    "head_start": partial(label_by_centroid, rule_of=likeliest_centre_rule),
     "discriminant": label_by_discriminant,
     "nearest": partial(label_by_neighbours, neighbours=1),
 }

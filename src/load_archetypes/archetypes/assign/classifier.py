@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from load_archetypes.support import neighbours
+from load_archetypes.support.centres import likeliest_centre_rule, scores_by
 
 NEIGHBOURS = 10
 FOLDS = 5
@@ -86,9 +87,8 @@ class LinearModel:
     def of_centres(cls, points: np.ndarray, classes: np.ndarray, class_count: int) -> LinearModel:
         """The nearest class mean, with the odds that best fit these labels."""
         seen, own = np.unique(classes, return_inverse=True)
-        centres = np.array([points[classes == each].mean(axis=0) for each in seen])
-        halves = (centres**2).sum(axis=1) / 2
-        behind = points @ centres.T - halves
+        rule = likeliest_centre_rule(points, own)
+        behind = scores_by(rule, points)
         behind -= behind.max(axis=1, keepdims=True)
 
         def misfit(sharpness: float) -> float:
@@ -98,7 +98,7 @@ class LinearModel:
         sharpness = min(np.geomspace(1, 300, 12) / (-behind.mean() or 1), key=misfit)
         slopes = np.zeros((class_count, points.shape[1]))
         intercepts = np.full(class_count, -LARGEST)
-        slopes[seen], intercepts[seen] = sharpness * centres, -sharpness * halves
+        slopes[seen], intercepts[seen] = (sharpness * part for part in rule)
         bound = np.full(points.shape[1], LARGEST)
         return cls(-bound, bound, slopes, intercepts)
 

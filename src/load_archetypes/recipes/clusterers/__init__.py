@@ -25,7 +25,7 @@ class Clusterer(Component):
     function: str
     by_centroid: bool = True
     takes_k: Callable[[Mapping[str, Value]], bool] = lambda settings: True
-    carried_by: Literal["centroid", "discriminant", "nearest"] | None = None
+    carried_by: Literal["centroid", "head_start", "discriminant", "nearest"] | None = None
     guided_by: tuple[str, ...] = ()
     searched: bool = True
 
@@ -80,7 +80,7 @@ CLUSTERERS: dict[str, Clusterer] = {
             Setting("softness", (0.0, 0.4), 0.4, limits=(0, 2)),
         ),
         in_chapter=False,
-        carried_by="centroid",
+        carried_by="head_start",
         guided_by=("least",),
     ),
     "tied_gmm": Clusterer(

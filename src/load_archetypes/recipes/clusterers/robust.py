@@ -4,12 +4,14 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from load_archetypes.recipes.clusterers.kmeans import quick_kmeans
+from load_archetypes.support.centres import PULL, centre_rule, centroids, scores_by
 
 # A cluster with this share of the least size, and more than one row, is a kind and no oddity.
 WORTH_FILLING = 0.4
 _MOST_FITS = 10
-_MOST_FILLINGS = 20
-_SOFT_STEPS = 15
+_MOST_STEPS = 20
+_SETTLED = 0.005  # of the rows, which a further step would move
+_SOFT_STEPS = 5
 
 
 def robust_kmeans(
@@ -20,7 +22,8 @@ def robust_kmeans(
     The share `trim` of rows that lie farthest from the mean play no part in the fit, and nor does
     a row that would be a cluster by itself; they join the nearest cluster afterwards. A cluster
     that is only somewhat short takes the rows that it costs least to move. With `softness`, rows
-    near a boundary count on both sides of it, so that the centres follow the sample's luck less.
+    near a boundary count on both sides of it, so that the centres follow the sample's luck less,
+    and larger clusters then get a head start, so that labels last.
     """
     rows = np.arange(len(points))
     if trim:
@@ -34,55 +37,46 @@ def robust_kmeans(
             break
         rows = rows[usual]
         labels = quick_kmeans(points[rows], k, seed)
-    labels = np.unique(labels, return_inverse=True)[1]
+    fitted, labels = points[rows], np.unique(labels, return_inverse=True)[1]
+    if np.bincount(labels).min() < least:
+        labels = _settled(fitted, labels, least, pull=0)
+    pull = PULL if softness else 0
     if softness:
-        labels = _softened(points[rows], _filled(points[rows], labels, least), softness)
-    labels = _filled(points[rows], labels, least)
-    if len(rows) == len(points):
-        return labels
-    everyone = np.full(len(points), -1)
+        labels = _settled(fitted, _softened(fitted, labels, softness), least, pull)
+    everyone = scores_by(centre_rule(fitted, labels, pull), points).argmax(axis=1)
     everyone[rows] = labels
-    everyone[everyone < 0] = _distances(points[everyone < 0], points[rows], labels).argmin(axis=1)
     return everyone
 
 
 def _softened(points: np.ndarray, labels: np.ndarray, softness: float) -> np.ndarray:
     """Soft k-means from `labels`, at a temperature in units of the median squared distance."""
-    temperature = softness * np.median(_distances(points, points, labels).min(axis=1))
+    centred = points - points.mean(axis=0)
+    centres = centroids(centred, labels)
+    temperature = softness * np.median(cdist(centred, centres, "sqeuclidean").min(axis=1))
     if temperature <= 0:
         return labels
-    centred = points - points.mean(axis=0)
-    shares = np.eye(labels.max() + 1)[:, labels]
     for _ in range(_SOFT_STEPS):
-        centres = shares @ centred / shares.sum(axis=1, keepdims=True)
         scores = (2 * centres @ centred.T - np.square(centres).sum(axis=1)[:, None]) / temperature
         shares = np.exp(np.maximum(scores - scores.max(axis=0), -30))
         shares /= shares.sum(axis=0)
+        centres = shares @ centred / shares.sum(axis=1, keepdims=True)
     soft = shares.argmax(axis=0)
     return soft if np.bincount(soft, minlength=len(shares)).all() else labels
 
 
-def _filled(points: np.ndarray, labels: np.ndarray, least: int) -> np.ndarray:
+def _settled(points: np.ndarray, labels: np.ndarray, least: int, pull: float) -> np.ndarray:
     """Lloyd's iterations, with each short cluster filled up from those that can spare a row."""
-    if np.bincount(labels).min() >= least:
-        return labels
-    for _ in range(_MOST_FILLINGS):
-        distances = _distances(points, points, labels)
-        new = distances.argmin(axis=1)
-        sizes = np.bincount(new, minlength=distances.shape[1])
+    for _ in range(_MOST_STEPS):
+        scores = scores_by(centre_rule(points, labels, pull), points)
+        new = scores.argmax(axis=1)
+        sizes = np.bincount(new, minlength=scores.shape[1])
         while sizes.min() < least:
             short = sizes.argmin()
-            cost = distances[:, short] - distances[np.arange(len(new)), new]
+            cost = scores[np.arange(len(new)), new] - scores[:, short]
             row = np.where(sizes[new] > least, cost, np.inf).argmin()
             sizes[[new[row], short]] += [-1, 1]
             new[row] = short
-        if (new == labels).all():
+        moved, labels = np.mean(new != labels), new
+        if moved <= _SETTLED:
             break
-        labels = new
     return labels
-
-
-def _distances(points: np.ndarray, members: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Squared distance from each of `points` to the mean of each cluster of `members`."""
-    inside = np.eye(labels.max() + 1)[labels]
-    return cdist(points, inside.T @ members / inside.sum(axis=0)[:, None], "sqeuclidean")

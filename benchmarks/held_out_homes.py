@@ -46,3 +46,10 @@ def periods(population: str) -> tuple[Features, Features]:
         halves.append(assemble(table, kept, window, day_sets))
     both = halves[0].table.index.intersection(halves[1].table.index)
     return halves[0].take(both), halves[1].take(both)
+
+
+@cache
+def wide_readings(population: str) -> pd.DataFrame:
+    """kWh, with a column for each home that was read in both halves of the days."""
+    parts = [pd.DataFrame(b.kwh.T, b.starts, b.meter_ids) for b in blocks_of(population)[0]]
+    return pd.concat(parts)[periods(population)[0].table.index]

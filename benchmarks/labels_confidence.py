@@ -1,83 +1,111 @@
-"""Set stated confidence against agreement on other days, on London homes that the study never saw.
+"""Set stated confidence against agreement on other days, on real homes that the study never saw.
 
-    python -m benchmarks.labels_confidence [--halvings 5] [--recipe week_shape,none,none,kmeans,4]
+    python -m benchmarks.labels_confidence [--population swiss] [--halvings 20]
 
-Half of the homes are studied, and the others labelled on the halves and the quarters of 2013. One
-year has no second year to compare with, so "whole" compares its odd and its even months.
-With --new-days the study sees only alternate weeks, and the other homes only the weeks between.
+Half of the homes are studied, and the others labelled on two periods of the same length.
+
+- `half` and `quarter`: the study has every day, and the periods are parts of its window.
+- `whole`: the study has the earlier half of the days. The periods are its window and the next.
+- `alternate`: the study has every day, and the periods are the window's odd and even twelfths.
+
+A stopped run goes on where it was; `--development` draws other halves.
 """
 
 import argparse
-import os
 import tempfile
-from itertools import permutations
+from dataclasses import dataclass
+from itertools import permutations, product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.held_out_homes import HOMES, wide_readings
 from benchmarks.labels_study import assign, only_days, read_recipe, store_model
+from benchmarks.resuming import run_cases
+from load_archetypes.features.window import MIN_WINDOW_DAYS
 from load_archetypes.recipes.recipe import Recipe
 
 BANDS = [0, 0.5, 0.6, 0.7, 0.8, 0.9, 1]
 FEWEST_METERS = 30
+FIRST_PUBLISHED_SEED = 1000
 
 
-def london() -> pd.DataFrame:
-    wide = pd.read_parquet(Path(os.environ["LOAD_ARCHETYPES_TEST_DATA"]) / "london/2013.parquet")
-    starts = pd.DatetimeIndex(wide.index) - pd.Timedelta(minutes=30)
-    wide = wide.set_axis(starts.tz_localize("UTC").tz_convert("Europe/London"))
-    return wide.loc["2013", wide.notna().mean() >= 0.8]
+@dataclass(frozen=True)
+class Case:
+    population: str
+    seed: int
+    turn: int
+    recipe: Recipe | None = None
 
 
-def comparisons(
-    wide: pd.DataFrame, recipe: Recipe | None, seed: int, new_days: bool
-) -> pd.DataFrame:
-    """A row for each unseen home and ordered pair of periods, for both ways of one halving."""
-    starts = pd.DatetimeIndex(wide.index)
-    month, is_odd_week = starts.month.to_numpy() - 1, starts.day_of_year.to_numpy() // 7 % 2 == 1
-    periods = {"whole": month % 2, "half": month // 6, "quarter": month // 3}
-    halves = np.array_split(np.random.default_rng(seed).permutation(wide.columns), 2)
-    rows = []
-    for studied, unseen in permutations(halves):
-        with tempfile.TemporaryDirectory() as name:
-            source = only_days(wide[studied], is_odd_week if new_days else None)
-            print(store_model(source, recipe, seed, Path(name)), flush=True)
-            for length, period in periods.items():
-                days = ((period == at) & ~(is_odd_week & new_days) for at in np.unique(period))
-                tables = [assign(Path(name), only_days(wide[unseen], some))[0] for some in days]
-                rows += [
-                    one.assign(length=length, same=one["cluster"] == other["cluster"])
-                    for one, other in permutations(tables, 2)
-                ]
-    return pd.concat(rows).dropna(subset="same").reset_index()
+def pairs_of(folder: Path, wide: pd.DataFrame, period: np.ndarray) -> pd.DataFrame:
+    """A row for each home and ordered pair of periods. `first` marks those from the earliest."""
+    tables = [assign(folder, only_days(wide, period == at))[0] for at in np.unique(period)]
+    return pd.concat(
+        one.assign(same=one["cluster"] == other["cluster"], first=one is tables[0])
+        for one, other in permutations(tables, 2)
+    ).dropna(subset="same")
 
 
-def by_band(pairs: pd.DataFrame) -> pd.DataFrame:
+def comparisons(case: Case) -> dict[str, pd.DataFrame]:
+    wide = wide_readings(case.population)
+    day = pd.factorize(pd.DatetimeIndex(wide.index).date)[0]
+    share, days = day / (day[-1] + 1), day[-1] + 1
+    halves = np.array_split(np.random.default_rng(case.seed).permutation(wide.columns), 2)
+    studied, unseen = wide[halves[case.turn]], wide[halves[1 - case.turn]]
+    periods = {"half": share // (1 / 2)}
+    if days >= 4 * MIN_WINDOW_DAYS:
+        periods["quarter"] = share // (1 / 4)
+    if days >= 12 * MIN_WINDOW_DAYS:
+        periods["alternate"] = share // (1 / 12) % 2
+    with tempfile.TemporaryDirectory() as name:
+        full, earlier = Path(name) / "full", Path(name) / "earlier"
+        store_model(only_days(studied, None), case.recipe, case.seed, full)
+        store_model(only_days(studied[share < 1 / 2], None), case.recipe, case.seed, earlier)
+        pairs = {length: pairs_of(full, unseen, period) for length, period in periods.items()}
+        return pairs | {"whole": pairs_of(earlier, unseen, periods["half"]).query("first")}
+
+
+def run(case: Case) -> dict:
+    """For each length and band: pairs, and their summed confidence and agreement."""
+    sums = []
+    for length, pairs in comparisons(case).items():
+        bands = pd.cut(pairs["confidence"], BANDS, labels=BANDS[:-1], include_lowest=True)
+        weight = pairs.index.nunique() / len(pairs)  # so that each home counts once
+        for band, some in pairs.groupby(bands, observed=True):
+            totals = weight * np.array([len(some), some["confidence"].sum(), some["same"].sum()])
+            sums.append([case.population, length, band, *totals])
+    return {"sums": sums}
+
+
+def table(results: pd.DataFrame, halvings: int) -> str:
     """In per cent. `meters` is the band's mean size in one labelling of all the homes."""
-    pairs = pairs.assign(band=pd.cut(pairs["confidence"], BANDS, include_lowest=True))
-    table = pairs.groupby(["length", "band"], observed=True).agg(
-        meters=("same", "size"), stated=("confidence", "mean"), observed=("same", "mean")
-    )
-    shares = table["meters"] / table.groupby("length")["meters"].transform("sum")
-    table["meters"] = (shares * pairs["meter_id"].nunique()).round().astype(int)
-    table[["stated", "observed"]] *= 100
-    return table.assign(error=table["stated"] - table["observed"]).round(1)
+    keys, shares = ["population", "length", "band"], ["stated", "observed"]
+    sums = pd.DataFrame(results["sums"].sum(), columns=[*keys, "meters", *shares])
+    bands, means = (sums.groupby(by)[["meters", *shares]].sum() for by in (keys, keys[:2]))
+    for each in (bands, means):
+        each[shares] = 100 * each[shares].div(each["meters"], axis=0)
+        each["meters"] /= halvings
+    bands["gap"] = bands["stated"] - bands["observed"]
+    gaps = bands.loc[bands["meters"].round() >= FEWEST_METERS, "gap"].groupby(keys[:2])
+    means["largest_gap"] = gaps.agg(lambda gap: max(gap, key=abs))
+    return f"{bands.round(1).to_string()}\n\n{means.round(1).to_string()}"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--halvings", type=int, default=5)
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--population", choices=HOMES, action="append")
+    parser.add_argument("--halvings", type=int, default=20)
     parser.add_argument("--recipe", type=read_recipe)
-    parser.add_argument("--new-days", action="store_true")
-    options, wide = parser.parse_args(), london()
-    seeds = range(options.halvings)
-    pairs = pd.concat(comparisons(wide, options.recipe, seed, options.new_days) for seed in seeds)
-    table = by_band(pairs)
-    print(table.to_string())
-    print(pairs.groupby("length")[["confidence", "same", "atypical"]].mean().round(3).to_string())
-    errors = table.loc[table["meters"] >= FEWEST_METERS, "error"].abs().groupby("length").max()
-    print(f"Largest error in a band of {FEWEST_METERS} meters or more:", errors.to_dict())
+    parser.add_argument("--development", action="store_true")
+    parser.add_argument("--results", type=Path, default="data/benchmarks/confidence.jsonl")
+    parser.add_argument("--workers", type=int)
+    options = parser.parse_args()
+    seeds = np.arange(options.halvings) + FIRST_PUBLISHED_SEED * (not options.development)
+    choices = product(options.population or HOMES, seeds.tolist(), (0, 1))
+    cases = [Case(*choice, options.recipe) for choice in choices]
+    print(table(run_cases(run, cases, options.results, options.workers), options.halvings))
 
 
 if __name__ == "__main__":

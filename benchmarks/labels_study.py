@@ -10,6 +10,7 @@ from load_archetypes.archetypes.assign.population import label_population
 from load_archetypes.archetypes.assign.source import assign_source
 from load_archetypes.clustering.audit.answers import choose_answer
 from load_archetypes.clustering.audit.parameters import AuditParameters
+from load_archetypes.clustering.audit.refitting import refits_for_confidence
 from load_archetypes.clustering.audit.stage import audit_study
 from load_archetypes.clustering.evaluation.evaluator import Evaluator
 from load_archetypes.clustering.parameters import SearchParameters
@@ -40,18 +41,19 @@ def only_days(wide: pd.DataFrame, days: np.ndarray | None) -> ArraySource:
 
 def store_model(source: ArraySource, recipe: Recipe | None, seed: int, folder: Path) -> str:
     """Study `source` by `recipe`, or else at the default settings, and say what the answer was."""
-    readings = ingest(source, folder / "readings", QualityParameters(min_coverage=0.4), WORKERS)
+    readings = ingest(source, folder / "readings", QualityParameters(), WORKERS)
     features = extract_features(readings, FeatureParameters(), WORKERS)
+    evaluator = Evaluator(features, WORKERS)
     if recipe:
         found = cluster(embed(features.frame(recipe.feature_set), recipe, seed), recipe, seed)
         labels = pd.Series(found + 1, features.table.index)
     else:
-        evaluator = Evaluator(features, WORKERS)
         trials = run_search(evaluator, SearchParameters(), seed, folder / "search")
         answer = choose_answer(audit_study(evaluator, trials, AuditParameters(), seed))
         recipe, labels = answer.recipe, answer.labels
     names = {number: f"class {number}" for number in labels.unique()}
-    assigner = Assigner.fit(features, recipe, labels, names, seed, readings, WORKERS)
+    refits = refits_for_confidence(evaluator, recipe, seed)
+    assigner = Assigner.fit(features, recipe, labels, refits, names, seed, readings, WORKERS)
     label_population(assigner, readings, WORKERS)[0].save(folder / "model")
     return recipe.describe()
 

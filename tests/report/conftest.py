@@ -38,7 +38,9 @@ def study(folder, peak_hours, ks, sample=None):
     audit = audit_recipes(evaluator, recipes, AuditParameters(), 0)
     answer = choose_answer(audit, None)
     names = name_clusters(studied, answer.labels)
-    assigner = Assigner.fit(studied, answer.recipe, answer.labels, names, 0, readings, Workers())
+    assigner = Assigner.fit(
+        studied, answer.recipe, answer.labels, [], names, 0, readings, Workers()
+    )
     assigner, assignments = label_population(assigner, readings, Workers())
     profiles = describe_clusters(readings, assignments, None, Workers(), 0)
     repeat = {"seed": 0, "versions": {"numpy": np.__version__}, "parameters": {"trials": 0}}

@@ -38,10 +38,10 @@ def assign(folder, source, **options):
     return table.set_index("meter_id")
 
 
-def fitted(study, recipe, labels):
+def fitted(study, recipe, labels, refits=()):
     """The assigner of a study's readings and features, and its table of assignments."""
     readings, features = study
     names = {number: NAMES.get(number, str(number)) for number in labels.unique()}
-    assigner = Assigner.fit(features, recipe, labels, names, 0, readings, Workers(1))
+    assigner = Assigner.fit(features, recipe, labels, refits, names, 0, readings, Workers(1))
     assigner, table = label_population(assigner, readings, Workers(1))
     return assigner, table.set_index("meter_id")

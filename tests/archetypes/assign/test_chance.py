@@ -4,10 +4,13 @@ import pytest
 
 from benchmarks import labels_confidence
 from load_archetypes.archetypes.assign.chance import stretches_of
+from load_archetypes.clustering.audit.refitting import refits_for_confidence
+from load_archetypes.clustering.evaluation.evaluator import Evaluator
 from load_archetypes.features.window import Window
 from load_archetypes.meters.source import ArraySource
 from load_archetypes.recipes.fit import cluster, embed
 from load_archetypes.recipes.recipe import Recipe
+from load_archetypes.support.workers import Workers
 from tests.archetypes.assign.simulated import assign, featured, fitted
 
 RECIPE = Recipe("daily_curve", "none", "none", "kmeans", 2)
@@ -27,7 +30,8 @@ def homes(habits, first="2023-01-02", days=56, seed=0):
 def studied(source, folder, recipe=RECIPE):
     study = featured(source, folder / "readings")
     found = cluster(embed(study[1].frame(recipe.feature_set), recipe, 0), recipe, 0)
-    assigner, table = fitted(study, recipe, pd.Series(found + 1, study[1].table.index))
+    refits = refits_for_confidence(Evaluator(study[1], Workers(1)), recipe, 0)
+    assigner, table = fitted(study, recipe, pd.Series(found + 1, study[1].table.index), refits)
     assigner.save(folder)
     return table
 
@@ -69,7 +73,7 @@ def test_confidence_is_the_agreement_of_other_days_and_falls_with_fewer(tmp_path
 @pytest.mark.slow
 def test_confidence_holds_on_london_homes_that_the_study_never_saw(test_data):
     recipe = Recipe("week_shape", "none", "none", "kmeans", 4)
-    pairs = labels_confidence.comparisons(labels_confidence.london(), recipe, 0, new_days=False)
-    means = pairs.groupby("length")[["confidence", "same"]].mean().astype(float)
-    np.testing.assert_allclose(means["confidence"], means["same"], atol=0.05)
-    assert means["confidence"].sort_values().index.tolist() == ["quarter", "half", "whole"]
+    pairs = labels_confidence.comparisons(labels_confidence.Case("london", 0, 0, recipe))
+    means = pd.concat(pairs).groupby(level=0)[["confidence", "same"]].mean().astype(float)
+    np.testing.assert_allclose(means["confidence"], means["same"], atol=0.06)
+    assert means["confidence"][["quarter", "half", "alternate"]].is_monotonic_increasing

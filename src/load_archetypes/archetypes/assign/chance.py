@@ -4,6 +4,9 @@ The studied meters are labelled on halves, quarters and shorter stretches. Each 
 which holds how often two of its stretches agree, and how far a meter strays between one stretch and
 the rest of the window.
 
+Boundaries settle where the studied meters happen to be few, so those meters keep their labels more
+often than new ones will. Agreement is therefore counted under refits that did not see the meter.
+
 The whole window has no other days, so its level pools two stand-ins. Alternate blocks of days span
 it, but miss the slow wandering of habits. The two halves show that, and their luck is shrunk to
 that of twice as many days.
@@ -11,7 +14,7 @@ that of twice as many days.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import permutations
@@ -26,7 +29,9 @@ from load_archetypes.features.days import whole_days
 from load_archetypes.features.window import MIN_WINDOW_DAYS, Window
 
 if TYPE_CHECKING:
+    from load_archetypes.archetypes.assign.classifier import Classifier, Prediction
     from load_archetypes.support.workers import Workers
+    from load_archetypes.validation.use import Fold
 
 STRETCHES = 4  # of each length, at most
 SIGNS = 3  # of a firm label: its margin, that over its wobble, and its neighbours' votes
@@ -46,8 +51,8 @@ def stretches_of(window: Window) -> list[list[np.ndarray]]:
         slots = min(STRETCHES, count // length)
         firsts = ((2 * np.arange(slots) + 1) * count // slots - length) // 2
         levels.append([(day >= first) & (day < first + length) for first in firsts])
-    # Blocks of about a twelfth, in whole weeks, since neighbouring days share their luck.
-    block = 1 if count < 28 else 7 * max(count // 84, 1)
+    # Neighbouring days share their luck, so blocks are of whole weeks if there is room for four.
+    block = 1 if count < 14 else min(count / 4, 7 * max(count // 84, 1))
     return [*levels, [day // block % 2 == turn for turn in (0, 1)]]
 
 
@@ -78,6 +83,7 @@ class Chance:
         view: Viewpoint,
         kw: np.ndarray,
         rows: np.ndarray,
+        refits: Sequence[Fold],
         remoteness: Remoteness,
         workers: Workers,
     ) -> Chance:
@@ -86,7 +92,11 @@ class Chance:
         margin = float(np.median(np.abs(whole.prediction.margins))) or 1.0
         wobble = float(np.median(whole.wobbles)) or margin
         blank = cls(margin, wobble, view.classifier.linear.directions(), *np.empty((7, 0)))
-        compare = partial(blank._compare, view, kw, rows, remoteness=remoteness)
+        strangers = [
+            (view.classifier.relearnt(fold.train, fold.train_labels), np.isin(rows, fold.test))
+            for fold in refits
+        ]
+        compare = partial(blank._compare, view, kw, rows, strangers, remoteness)
         compared = list(workers.map(compare, stretches_of(view.window)))
         pools = [[each] for each in compared if each]
         if len(compared) > 1 and compared[-1] and compared[-2]:
@@ -138,15 +148,25 @@ class Chance:
         view: Viewpoint,
         kw: np.ndarray,
         rows: np.ndarray,
-        sets: list[np.ndarray],
+        strangers: Sequence[tuple[Classifier, np.ndarray]],
         remoteness: Remoteness,
+        sets: list[np.ndarray],
     ) -> _Comparison | None:
-        """None if no meter was read in two of these sets of days."""
+        """None if no meter was read in two of these sets of days.
+
+        `strangers` are refitted classifiers, each with a mark on the meters that it did not see.
+        """
         parts = [_sight_on(view, kw, rows, days) for days in sets]
+        # A recipe that finds no clusters in half of the meters leaves only the study's own labels.
+        labellings = [[part.labelled_by(*each) for part in parts] for each in strangers] or [
+            [_signs(seen).assign(label=seen.classes)[enough] for seen, enough in parts]
+        ]
         pairs = pd.concat(
-            _signs(one).assign(same=one.classes == other.classes)[has & had]
-            for (one, has), (other, had) in permutations(parts, 2)
+            one.join(other["label"].rename("other"), how="inner")
+            for labelling in labellings
+            for one, other in permutations(labelling, 2)
         )
+        pairs["same"] = pairs["label"] == pairs["other"]
         if pairs.empty:
             return None
         # A meter's pairs are far from independent: together they count as one or two.
@@ -214,12 +234,14 @@ class _Comparison:
         return replace(self, pairs=pairs, moves=moves)
 
 
+def _firmness(prediction: Prediction) -> dict[str, np.ndarray]:
+    votes = prediction.votes[np.arange(len(prediction.classes)), prediction.classes]
+    return {"margin": prediction.margins, "votes": votes}
+
+
 def _signs(seen: Sighting) -> pd.DataFrame:
-    votes = seen.prediction.votes[np.arange(len(seen.classes)), seen.classes]
-    margins, wobbles = seen.prediction.margins, seen.wobbles
-    return pd.DataFrame(
-        {"class": seen.classes, "margin": margins, "wobble": wobbles, "votes": votes}
-    )
+    own = {"class": seen.classes, "wobble": seen.wobbles}
+    return pd.DataFrame(own | _firmness(seen.prediction))
 
 
 class _Part(NamedTuple):
@@ -227,6 +249,12 @@ class _Part(NamedTuple):
 
     seen: Sighting
     enough: np.ndarray
+
+    def labelled_by(self, classifier: Classifier, chosen: np.ndarray) -> pd.DataFrame:
+        """The signs of the `label` that another classifier gives. `class` is still the study's."""
+        chosen = chosen & self.enough
+        prediction = classifier.predict(self.seen.points[chosen])
+        return _signs(self.seen)[chosen].assign(label=prediction.classes, **_firmness(prediction))
 
 
 def _sight_on(view: Viewpoint, kw: np.ndarray, rows: np.ndarray, days: np.ndarray) -> _Part:

@@ -9,7 +9,8 @@ Unless the centres explain the labels alone, cross-validation chooses the model 
 from __future__ import annotations
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
@@ -149,7 +150,7 @@ class Classifier:
     """The studied meters' `points` and `classes` (0..K-1), and what was learnt from them.
 
     `agreement` is the share of them that get their own class when they are held out.
-    `unseeing` pairs each fold's rows with a linear model fitted without them; it is not stored.
+    `learn` is how the linear model was fitted; it is not stored.
     """
 
     points: np.ndarray
@@ -157,7 +158,7 @@ class Classifier:
     linear: LinearModel
     linear_share: float
     agreement: float
-    unseeing: tuple[tuple[np.ndarray, LinearModel], ...] = ()
+    learn: Callable[[np.ndarray, np.ndarray, int], LinearModel] = LinearModel.of_centres
 
     @classmethod
     def fit(cls, points: np.ndarray, classes: np.ndarray, seed: int) -> Classifier:
@@ -170,15 +171,14 @@ class Classifier:
         centres = LinearModel.of_centres(points, classes, class_count)
         is_centred = (centres.scores(points).argmax(axis=1) == classes).mean() >= CENTRED
         fits = [LinearModel.of_centres] + [LinearModel.fit] * (not is_centred)
-        held = [folds == fold for fold in np.unique(folds)]
-        models = {f: [f(points[~out], classes[~out], class_count) for out in held] for f in fits}
         votes = np.zeros((count, class_count))
         linear = {fit: votes.copy() for fit in fits}
-        for fold, out in enumerate(held):
+        for out in (folds == fold for fold in np.unique(folds)):
             distances, rows = nearest(points[~out], points[out], NEIGHBOURS)
             votes[out] = _votes(distances, classes[~out][rows], class_count)
             for fit in fits:
-                linear[fit][out] = models[fit][fold].probabilities(points[out])
+                model = fit(points[~out], classes[~out], class_count)
+                linear[fit][out] = model.probabilities(points[out])
         blends = {
             (fit, share): share * linear[fit] + (1 - share) * votes
             for fit, share in product(linear, [1.0] if is_centred else BLENDS)
@@ -186,8 +186,13 @@ class Classifier:
         truth = np.eye(class_count)[classes]
         fit, share = min(blends, key=lambda choice: ((blends[choice] - truth) ** 2).sum())
         agreement = float((blends[fit, share].argmax(axis=1) == classes).mean())
-        unseeing = tuple(zip(held, models[fit], strict=True))
-        return cls(points, classes, fit(points, classes, class_count), share, agreement, unseeing)
+        return cls(points, classes, fit(points, classes, class_count), share, agreement, fit)
+
+    def relearnt(self, rows: np.ndarray, classes: np.ndarray) -> Classifier:
+        """The same kind of classifier, from other `classes` of some of the studied rows."""
+        points = self.points[rows]
+        linear = self.learn(points, classes, classes.max() + 1)
+        return replace(self, points=points, classes=classes, linear=linear)
 
     def predict(self, points: np.ndarray, without: np.ndarray | None = None) -> Prediction:
         """A studied point keeps the study's class. `without` is a row to hide from each."""
@@ -197,14 +202,8 @@ class Classifier:
         others = np.argsort(rows == own[:, None], axis=1, kind="stable")[:, :NEIGHBOURS]
         distances, rows = (np.take_along_axis(each, others, axis=1) for each in (distances, rows))
         votes = _votes(distances, self.classes[rows], len(self.linear.intercepts))
-        classes, (chances, margins) = np.empty(len(points), int), np.empty((2, len(points)))
-        everyone = [(np.ones(len(points), bool), self.linear)]
-        parts = everyone if without is None else [(o[without], m) for o, m in self.unseeing]
-        for part, linear in parts:
-            blend = self.linear_share * linear.probabilities(points[part])
-            blend += (1 - self.linear_share) * votes[part]
-            own = twins[part]
-            classes[part] = np.where(own < 0, blend.argmax(axis=1), self.classes[own])
-            chances[part] = blend.max(axis=1)
-            margins[part] = linear.margins(points[part], classes[part])
-        return Prediction(classes, chances, margins, votes, twins)
+        blend = self.linear_share * self.linear.probabilities(points)
+        blend += (1 - self.linear_share) * votes
+        classes = np.where(twins < 0, blend.argmax(axis=1), self.classes[twins])
+        margins = self.linear.margins(points, classes)
+        return Prediction(classes, blend.max(axis=1), margins, votes, twins)

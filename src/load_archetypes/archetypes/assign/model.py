@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from load_archetypes.meters.store import Readings
     from load_archetypes.recipes.recipe import Recipe
     from load_archetypes.support.workers import Workers
+    from load_archetypes.validation.use import Fold
 
 FORMAT_VERSION = 2
 FILES = MODEL, STUDIED, KNOWN = "model.json", "studied.parquet", "known.parquet"
@@ -82,12 +83,16 @@ class Assigner(Viewpoint):
         features: Features,
         recipe: Recipe,
         labels: pd.Series,
+        refits: Sequence[Fold],
         names: Mapping[int, str],
         seed: int,
         readings: Readings,
         workers: Workers,
     ) -> Assigner:
-        """Learn `labels` (meter_id to cluster, 1..K) of some or all of the meters in `features`."""
+        """Learn `labels` (meter_id to cluster, 1..K) of some or all of the meters in `features`.
+
+        `refits` are the recipe's on halves of those meters, in the order of their ids.
+        """
         features = features.take(labels.index)
         ids, window = features.table.index, features.window
         frame = features.frame(recipe.feature_set)
@@ -104,10 +109,13 @@ class Assigner(Viewpoint):
         order = rows.argsort()  # so that the order of a file's rows changes nothing
         limits, shapes = Limits.fit(features, points, classes), features.day_shapes()
         remoteness = partial(limits.remoteness, points, shapes)
+        chance = Chance.fit(
+            view, np.concatenate(kw)[order], rows[order], refits, remoteness, workers
+        )
         return cls(
             **vars(view),
             limits=limits,
-            chance=Chance.fit(view, np.concatenate(kw)[order], rows[order], remoteness, workers),
+            chance=chance,
             names={int(cluster): names[cluster] for cluster in clusters},
             studied=ids,
             shapes=shapes,

@@ -16,6 +16,8 @@ from load_archetypes.validation.use import Fold
 
 LINEAR_REDUCERS = ("none", "pca")  # they refit in milliseconds
 COPY_DECIMALS = 4  # so that a meter in another unit, or times a multiplier, is a copy too
+HELD_OUT_LABELS = 1000
+MOST_HALVINGS_FOR_LABELS = 5
 
 
 class Refitter:
@@ -59,3 +61,9 @@ class Refitter:
         for job, folds in zip(jobs, self.evaluator.workers.map(RefitJob.run, jobs), strict=True):
             self._known |= {(r, job.seed): f for r, f in zip(job.recipes, folds, strict=True)}
         return [[self._known[recipe, seed] for _, seed in halves] for recipe in recipes]
+
+
+def refits_for_confidence(evaluator: Evaluator, recipe: Recipe, seed: int) -> list[Fold]:
+    """The refits that find clusters, on enough halvings for about `HELD_OUT_LABELS` labels."""
+    halvings = min(-(-HELD_OUT_LABELS // len(evaluator.features)), MOST_HALVINGS_FOR_LABELS)
+    return list(filter(None, Refitter(evaluator, halvings, seed).folds([recipe])[0]))

@@ -16,6 +16,7 @@ from load_archetypes.archetypes.profiles.describe import mean_loads
 from load_archetypes.clustering.audit.answers import Answer, choose_answer
 from load_archetypes.clustering.audit.confirm import confirm_answer
 from load_archetypes.clustering.audit.parameters import AuditParameters
+from load_archetypes.clustering.audit.refitting import refits_for_confidence
 from load_archetypes.clustering.audit.result import Audit, read_recipe
 from load_archetypes.clustering.audit.stage import audit_recipes, audit_study
 from load_archetypes.clustering.parameters import SearchParameters
@@ -64,8 +65,9 @@ def label_meters(
 ) -> tuple[Assigner, pd.DataFrame]:
     """Name the clusters and label every meter, those outside the sample too."""
     names = name_clusters(sample, answer.labels)
-    workers = workspace.workers
-    assigner = Assigner.fit(sample, answer.recipe, answer.labels, names, seed, readings, workers)
+    workers, recipe = workspace.workers, answer.recipe
+    refits = refits_for_confidence(workspace.evaluator(sample), recipe, seed)
+    assigner = Assigner.fit(sample, recipe, answer.labels, refits, names, seed, readings, workers)
     assigner, assignments = label_population(assigner, readings, workers)
     # The curves that are drawn, and so the final names, are known only once all have a label.
     drawn = mean_loads(readings, assignments, workers)

@@ -28,7 +28,7 @@ from load_archetypes.pipelines.search.nodes import draw_sample
 from load_archetypes.recipes.scalers import fit_scaling
 from load_archetypes.validation.use import Fold, explained_share
 
-PUBLISHED_SEEDS, DEVELOPMENT_SEEDS = range(1000, 1005), range(5)
+PUBLISHED_SEEDS, DEVELOPMENT_SEEDS = range(1000, 1025), range(25)
 ODDEST = 0.01
 MEASURES = ("explained", "kept", "explained_of_all")
 
@@ -116,6 +116,7 @@ def run(case: Case) -> dict:
 
 def table(results: pd.DataFrame) -> str:
     """Means over the seeds. A kind of rival is its variant that explains most, seed by seed."""
+    results = results.copy()
     kinds = {"kmeans": ["plain", "trimmed"], "bands": ["best_bands", "sound_bands", "even_bands"]}
     for kind, names in kinds.items():
         best = results[[f"{name}_explained" for name in names]].to_numpy().argmax(axis=1)
@@ -126,10 +127,12 @@ def table(results: pd.DataFrame) -> str:
     groups = results.groupby(["by", "population"])
     shares = [f"{name}_{m}" for m in MEASURES for name in ("ours", *kinds)]
     means = groups[["passes", "k", *shares]].mean()
-    ratios = results["ours_explained"] / results["kmeans_explained"]
+    cases = [results["by"], results["population"]]
+    lead = results["ours_explained"] - results["kmeans_explained"]
     return means.assign(
         ratio=means["ours_explained"] / means["kmeans_explained"],
-        worst_ratio=ratios.groupby([results["by"], results["population"]]).min(),
+        ratio_error=lead.groupby(cases).sem() / means["kmeans_explained"],
+        kept_error=(results["ours_kept"] - results["kmeans_kept"]).groupby(cases).sem(),
         smallest=groups["smallest"].min(),
     ).to_string(float_format="{:.3f}".format)
 
@@ -143,7 +146,9 @@ def main() -> None:
     options = parser.parse_args()
     seeds = DEVELOPMENT_SEEDS if options.development else PUBLISHED_SEEDS
     cases = [Case(p, by, s) for by, p, s in product(options.by or ("shape", "load"), HOMES, seeds)]
-    print(table(run_cases(run, cases, options.results, options.workers)))
+    results = run_cases(run, cases, options.results, options.workers)
+    for count in (5, len(seeds)):
+        print(f"Over {count} seeds:", table(results[results["seed"] < seeds[0] + count]), sep="\n")
 
 
 if __name__ == "__main__":

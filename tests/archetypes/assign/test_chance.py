@@ -73,7 +73,8 @@ def test_confidence_is_the_agreement_of_other_days_and_falls_with_fewer(tmp_path
 @pytest.mark.slow
 def test_confidence_holds_on_london_homes_that_the_study_never_saw(test_data):
     recipe = Recipe("week_shape", "none", "none", "kmeans", 4)
-    pairs = labels_confidence.comparisons(labels_confidence.Case("london", 0, 0, recipe))
-    means = pd.concat(pairs).groupby(level=0)[["confidence", "same"]].mean().astype(float)
-    np.testing.assert_allclose(means["confidence"], means["same"], atol=0.06)
+    cases = [labels_confidence.Case("london", 0, turn, recipe) for turn in (0, 1)]
+    pairs = pd.concat(pd.concat(labels_confidence.comparisons(case)) for case in cases)
+    means = pairs.groupby(level=0)[["confidence", "same"]].mean().astype(float)
+    np.testing.assert_allclose(means["confidence"], means["same"], atol=0.05)
     assert means["confidence"][["quarter", "half", "alternate"]].is_monotonic_increasing

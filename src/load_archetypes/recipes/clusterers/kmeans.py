@@ -9,6 +9,7 @@ import scipy.linalg  # noqa: F401  (numba calls its BLAS, which must be loaded t
 from load_archetypes.recipes.components import principal_components
 from load_archetypes.support.compiled import kernel
 
+_STARTS = 10
 _MAX_ITERATIONS = 300
 _TOLERANCE = 1e-4
 _ROUGH_TOLERANCE = 0.1
@@ -17,31 +18,37 @@ _FEW_ROWS = 300
 
 
 def kmeans(
-    points: np.ndarray, k: int, seed: int, starts: int = 10, tolerance: float = _TOLERANCE
+    points: np.ndarray, k: int, seed: int, starts: int = _STARTS, tolerance: float = _TOLERANCE
 ) -> np.ndarray:
     """The labels with the least inertia among `starts` seeded starts."""
+    return _fits(points, k, seed, starts, tolerance)[0]
+
+
+def _fits(
+    points: np.ndarray, k: int, seed: int, starts: int = _STARTS, tolerance: float = _TOLERANCE
+) -> list[np.ndarray]:
     centred = np.ascontiguousarray(points - points.mean(axis=0), np.float64)
     columns = np.ascontiguousarray(centred.T)
     norms = np.einsum("ij,ij->i", centred, centred)
     draws = np.random.default_rng(seed).random((starts, k, 2 + int(np.log(k))))
     tolerance *= norms.sum() / centred.size
     runs = [_lloyd(centred, columns, _seeded(centred, columns, norms, d), tolerance) for d in draws]
-    return min(runs, key=lambda run: run[0])[1]
+    return [labels for _, labels in sorted(runs, key=lambda run: run[0])]
 
 
-def quick_kmeans(points: np.ndarray, k: int, seed: int) -> np.ndarray:
-    """k-means whose starts are compared roughly, on the leading axes; only the best is finished.
+def quick_fits(points: np.ndarray, k: int, seed: int) -> list[np.ndarray]:
+    """The labels from each start that is worth finishing, best first.
 
-    With few rows, that would save little and lose a little.
+    With few rows that is all of them. Otherwise they are compared roughly, on the leading axes.
     """
     if len(points) <= _FEW_ROWS:
-        return kmeans(points, k, seed)
+        return _fits(points, k, seed)
     leading = principal_components(points, _LEADING_AXES)[0]
     inside = np.eye(k)[kmeans(leading, k, seed, tolerance=_ROUGH_TOLERANCE)]
     centred = np.ascontiguousarray(points - points.mean(axis=0), np.float64)
     centres = inside.T @ centred / np.maximum(inside.sum(axis=0), 1)[:, None]
     tolerance = _TOLERANCE * np.square(centred).mean()
-    return _lloyd(centred, np.ascontiguousarray(centred.T), centres, tolerance)[1]
+    return [_lloyd(centred, np.ascontiguousarray(centred.T), centres, tolerance)[1]]
 
 
 def _seeded(

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from load_archetypes.recipes.clusterers.kmeans import quick_kmeans
+from load_archetypes.recipes.clusterers.kmeans import quick_fits
 from load_archetypes.support.centres import PULL, centre_rule, centroids, scores_by
 
 # A cluster with this share of the least size, and more than one row, is a kind and no oddity.
@@ -30,22 +30,33 @@ def robust_kmeans(
         oddest_last = np.square(points - points.mean(axis=0)).sum(axis=1).argsort(kind="stable")
         rows = np.sort(oddest_last[: max(len(points) - int(np.ceil(trim * len(points))), k)])
     least = min(least, len(rows) // k)
-    labels = quick_kmeans(points[rows], k, seed)
+    fits = quick_fits(points[rows], k, seed)
     for _ in range(_MOST_FITS):
-        usual = np.bincount(labels)[labels] >= max(2, WORTH_FILLING * least)
+        usual = np.bincount(fits[0])[fits[0]] >= max(2, WORTH_FILLING * least)
         if usual.all() or usual.sum() < k * least:
             break
         rows = rows[usual]
-        labels = quick_kmeans(points[rows], k, seed)
-    fitted, labels = points[rows], np.unique(labels, return_inverse=True)[1]
-    if np.bincount(labels).min() < least:
-        labels = _settled(fitted, labels, least, pull=0)
+        fits = quick_fits(points[rows], k, seed)
+    fitted = points[rows]
+    labels = _best_once_filled(fitted, fits, least)
     pull = PULL if softness else 0
     if softness:
         labels = _settled(fitted, _softened(fitted, labels, softness), least, pull)
     everyone = scores_by(centre_rule(fitted, labels, pull), points).argmax(axis=1)
     everyone[rows] = labels
     return everyone
+
+
+def _best_once_filled(points: np.ndarray, fits: list[np.ndarray], least: int) -> np.ndarray:
+    """Filling costs some `fits` more than others. The first that needs none beats all after it."""
+    filled = []
+    for fit in fits:
+        labels = np.unique(fit, return_inverse=True)[1]
+        is_short = np.bincount(labels).min() < least
+        filled.append(_settled(points, labels, least, pull=0) if is_short else labels)
+        if not is_short:
+            break
+    return min(filled, key=lambda each: np.square(points - centroids(points, each)[each]).sum())
 
 
 def _softened(points: np.ndarray, labels: np.ndarray, softness: float) -> np.ndarray:

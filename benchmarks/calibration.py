@@ -2,16 +2,14 @@
 
     python -m benchmarks.calibration
 
-Each population's outcome is appended to a results file, so a stopped run goes on where it was.
-Delete that file after changing the product. Work on the audit with `--development`, which draws
-other populations, so that the published ones stay unseen.
+A stopped run goes on where it was, unless the product has changed. Work on the audit with
+`--development`, which draws other populations, so that the published ones stay unseen.
 """
 
 import argparse
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -90,12 +88,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--development", action="store_true")
     parser.add_argument("--family", choices=COUNTED, action="append")
-    parser.add_argument("--results", type=Path, default="data/benchmarks/calibration.jsonl")
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
     every = cases(DEVELOPMENT_SEED if options.development else PUBLISHED_SEED)
     wanted = [case for case in every if case.family in (options.family or COUNTED)]
-    print(table(run_cases(run, wanted, options.results, options.workers)))
+    print(table(run_cases(run, wanted, "calibration", options.workers)))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,6 @@ K. A stopped run goes on where it was; `--development` draws other halves.
 import argparse
 from dataclasses import asdict, dataclass
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -141,12 +140,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--development", action="store_true")
     parser.add_argument("--by", choices=("shape", "load"), action="append")
-    parser.add_argument("--results", type=Path, default="data/benchmarks/held_out.jsonl")
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
     seeds = DEVELOPMENT_SEEDS if options.development else PUBLISHED_SEEDS
     cases = [Case(p, by, s) for by, p, s in product(options.by or ("shape", "load"), HOMES, seeds)]
-    results = run_cases(run, cases, options.results, options.workers)
+    results = run_cases(run, cases, "held_out", options.workers)
     for count in (5, len(seeds)):
         print(f"Over {count} seeds:", table(results[results["seed"] < seeds[0] + count]), sep="\n")
 

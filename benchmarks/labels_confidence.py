@@ -75,14 +75,14 @@ def run(case: Case) -> dict:
         weight = pairs.index.nunique() / len(pairs)  # so that each home counts once
         for band, some in pairs.groupby(bands, observed=True):
             totals = weight * np.array([len(some), some["confidence"].sum(), some["same"].sum()])
-            sums.append([case.population, length, band, *totals])
+            sums.append([case.population, length, band, repr(case), *totals])
     return {"sums": sums}
 
 
 def table(results: pd.DataFrame, halvings: int) -> str:
     """In per cent. `meters` is the band's mean size in one labelling of all the homes."""
     keys, shares = ["population", "length", "band"], ["stated", "observed"]
-    sums = pd.DataFrame(results["sums"].sum(), columns=[*keys, "meters", *shares])
+    sums = pd.DataFrame(results["sums"].sum(), columns=[*keys, "study", "meters", *shares])
     bands, means = (sums.groupby(by)[["meters", *shares]].sum() for by in (keys, keys[:2]))
     for each in (bands, means):
         each[shares] = 100 * each[shares].div(each["meters"], axis=0)
@@ -90,6 +90,9 @@ def table(results: pd.DataFrame, halvings: int) -> str:
     bands["gap"] = bands["stated"] - bands["observed"]
     gaps = bands.loc[bands["meters"].round() >= FEWEST_METERS, "gap"].groupby(keys[:2])
     means["largest_gap"] = gaps.agg(lambda gap: max(gap, key=abs))
+    studies = sums.groupby([*keys[:2], "study"])[["meters", *shares]].sum()
+    own_gaps = 100 * (studies["stated"] - studies["observed"]) / studies["meters"]
+    means["sd_of_one_study"] = own_gaps.groupby(keys[:2]).std()
     return f"{bands.round(1).to_string()}\n\n{means.round(1).to_string()}"
 
 
@@ -99,13 +102,12 @@ def main() -> None:
     parser.add_argument("--halvings", type=int, default=20)
     parser.add_argument("--recipe", type=read_recipe)
     parser.add_argument("--development", action="store_true")
-    parser.add_argument("--results", type=Path, default="data/benchmarks/confidence.jsonl")
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
     seeds = np.arange(options.halvings) + FIRST_PUBLISHED_SEED * (not options.development)
     choices = product(options.population or HOMES, seeds.tolist(), (0, 1))
     cases = [Case(*choice, options.recipe) for choice in choices]
-    print(table(run_cases(run, cases, options.results, options.workers), options.halvings))
+    print(table(run_cases(run, cases, "labels_confidence", options.workers), options.halvings))
 
 
 if __name__ == "__main__":

@@ -4,20 +4,19 @@ import json
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from benchmarks.measure import results_folder
 from load_archetypes.support.workers import Workers
 
 
 def run_cases(
-    run: Callable[[Any], dict], cases: Sequence[Any], results: Path, workers: int | None
+    run: Callable[[Any], dict], cases: Sequence[Any], name: str, workers: int | None
 ) -> pd.DataFrame:
-    """A row for each case, which is known in the `results` file by its `repr`."""
-    results.parent.mkdir(parents=True, exist_ok=True)
-    with results.open("a+") as file:
+    """A row for each case, which is known in the file of this `name` by its `repr`."""
+    with (results_folder() / f"{name}.jsonl").open("a+") as file:
         file.seek(0)
         done = {row["case"]: row for row in map(json.loads, file)}
         left = [case for case in cases if repr(case) not in done]

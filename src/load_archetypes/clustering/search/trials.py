@@ -160,9 +160,8 @@ def _table(evaluations: list[Evaluation], space: str) -> pd.DataFrame:
     table = _rows(evaluations)
     if evaluations and table["failure"].notna().all():
         raise InputError(
-            f"None of the {len(table)} recipes tried could cluster these meters; the commonest "
-            f"reason: {table['failure'].mode()[0]}. Check that the meters' readings differ, "
-            "or try more trials or another recipe."
+            f"No recipe that was tried could cluster these meters: {table['failure'].mode()[0]}. "
+            "Check that the meters' readings differ, or try other recipes."
         )
     return table.assign(space=space, on_front=pareto_front(table[list(objectives_of(space))]))
 

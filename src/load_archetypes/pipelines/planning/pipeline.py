@@ -3,17 +3,22 @@ from kedro.pipeline import Pipeline
 from load_archetypes.pipelines.planning import nodes
 from load_archetypes.pipelines.wiring import step
 
-_STUDIED = [
-    "readings", "assignments", "weather", "attribute_file", "params:features.country", "params:seed"
-]  # fmt: skip
-
 
 def create_pipeline() -> Pipeline:
     return Pipeline(
         [
             step(
                 nodes.model_loads,
-                [*_STUDIED, "technologies", "workspace"],
+                [
+                    "readings",
+                    "assignments",
+                    "weather",
+                    "attribute_file",
+                    "params:features.country",
+                    "params:seed",
+                    "technologies",
+                    "workspace",
+                ],
                 ["load_model", "back_test", "load_model_fit", "planning_metrics"],
                 "modelling every meter's load, and testing it on held-out homes and weeks",
             ),

@@ -44,6 +44,14 @@ def test_a_levels_sets_of_days_are_alike_in_size_and_share_no_day(days):
         assert sizes.min() >= 0.7 * sizes.max()
 
 
+@pytest.mark.parametrize("first_day", range(2, 9))
+def test_every_set_of_days_has_weekdays_and_a_weekend_day(first_day):
+    for days in range(8, 60):
+        window = Window(f"2023-01-{first_day:02d}", days)
+        for sets in stretches_of(window):
+            assert (np.array(sets)[:, None] & window.day_types).any(axis=2).all()
+
+
 def test_identical_homes_get_the_confidence_of_a_coin(tmp_path):
     assert studied(homes(np.zeros(400)), tmp_path)["confidence"].mean() == pytest.approx(
         0.5, abs=0.08

@@ -2,7 +2,14 @@ import numpy as np
 import pytest
 
 from benchmarks import labels_changed
-from load_archetypes.archetypes.assign.source import assign_source, describe_assignment
+from load_archetypes.archetypes.assign.model import Assigner
+from load_archetypes.archetypes.assign.moves import misfits
+from load_archetypes.archetypes.assign.source import (
+    assign_readings,
+    assign_source,
+    describe_assignment,
+)
+from load_archetypes.meters.ingest import ingest
 from load_archetypes.meters.parameters import QualityParameters
 from load_archetypes.meters.source import ArraySource
 from load_archetypes.recipes.recipe import Recipe
@@ -13,10 +20,16 @@ HABITS = np.random.default_rng(1).normal(0, 0.15, 500)
 
 
 @pytest.fixture(scope="module")
-def a_year_on(tmp_path_factory):
-    """Labels and moves of later readings, after a study of a continuum of habits."""
+def folder(tmp_path_factory):
+    """The model of a continuum of habits."""
     folder = tmp_path_factory.mktemp("continuum")
     studied(homes(HABITS), folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def a_year_on(folder):
+    """Labels and moves of later readings."""
     return lambda source: assign_source(folder, source, QualityParameters(), Workers(1))
 
 
@@ -29,7 +42,7 @@ def test_with_no_change_the_moves_are_those_of_chance(a_year_on, days):
     table, moves = a_year_on(later(HABITS, days))
     moved = moves.query("from_cluster != to_cluster")
     assert moved["meters"].sum() == table["moved"].sum() > 30
-    assert moved["by_chance"].sum() == pytest.approx(table["moved"].sum(), rel=0.4)
+    assert moved["by_chance"].sum() == pytest.approx(table["moved"].sum(), rel=0.25)
     assert moves["by_chance"].sum() == pytest.approx(500, abs=1)
     assert table["changed"].mean() < 0.04
     assert "no longer fit" not in describe_assignment(table, moves)
@@ -52,6 +65,12 @@ def test_a_meter_is_judged_alone_as_in_its_batch(a_year_on):
     assert alone.equals(together.iloc[:20]) and 0 < alone["changed"].sum() < 20
     assert not alone.attrs["misfits"]  # too few to tell
     assert "of the study's meters have changed" in together.attrs["misfits"][0]
+
+
+def test_far_more_moves_than_chance_gives_are_a_misfit_even_if_none_goes_far(folder, tmp_path):
+    assigner = Assigner.load(folder)
+    table = assign_readings(assigner, ingest(later(HABITS + 0.2), tmp_path), Workers(1))
+    assert "have moved, and chance would move" in misfits(assigner, table.assign(changed=False))[0]
 
 
 def test_new_meters_with_another_day_are_said_not_to_fit(a_year_on):

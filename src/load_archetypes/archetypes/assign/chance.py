@@ -9,7 +9,8 @@ often than new ones will. Agreement is therefore counted under refits that did n
 
 The whole window has no other days, so its level pools two stand-ins. Alternate blocks of days span
 it, but miss the slow wandering of habits. The two halves show that, and their luck is shrunk to
-that of twice as many days.
+that of twice as many days. Alternate single days are so alike that they count only if a window is
+too short for halves.
 """
 
 from __future__ import annotations
@@ -25,7 +26,7 @@ import pandas as pd
 
 from load_archetypes.archetypes.assign.atypical import limit_of
 from load_archetypes.archetypes.assign.sighting import Sighting, Viewpoint
-from load_archetypes.features.days import whole_days
+from load_archetypes.features.days import divide, whole_days
 from load_archetypes.features.window import MIN_WINDOW_DAYS, Window
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from load_archetypes.validation.use import Fold
 
 STRETCHES = 4  # of each length, at most
+DAYS_FOR_WEEKLY_BLOCKS = 28
 SIGNS = 3  # of a firm label: its margin, that over its wobble, and its neighbours' votes
 FALSE_ALARMS = 0.025  # of unchanged meters, which move and are called changed
 ORDINARY_STRAYING = 0.75  # a move is never a change if a quarter of all meters stray as far
@@ -51,8 +53,8 @@ def stretches_of(window: Window) -> list[list[np.ndarray]]:
         slots = min(STRETCHES, count // length)
         firsts = ((2 * np.arange(slots) + 1) * count // slots - length) // 2
         levels.append([(day >= first) & (day < first + length) for first in firsts])
-    # Neighbouring days share their luck, so blocks are of whole weeks if there is room for four.
-    block = 1 if count < 14 else min(count / 4, 7 * max(count // 84, 1))
+    # Blocks of about a twelfth, in whole weeks, since neighbouring days share their luck.
+    block = 1 if count < DAYS_FOR_WEEKLY_BLOCKS else 7 * max(count // 84, 1)
     return [*levels, [day // block % 2 == turn for turn in (0, 1)]]
 
 
@@ -98,10 +100,11 @@ class Chance:
         ]
         compare = partial(blank._compare, view, kw, rows, strangers, remoteness)
         compared = list(workers.map(compare, stretches_of(view.window)))
-        pools = [[each] for each in compared if each]
-        if len(compared) > 1 and compared[-1] and compared[-2]:
-            pools[-1].append(compared[-2].shrunk(np.sqrt(2)))
-        levels = sorted(map(blank._level, pools), key=lambda level: level[0])
+        pools = {each: [each] for each in compared if each}
+        if len(compared) > 1 and (blocks := compared[-1]) and (halves := compared[-2]):
+            in_weeks = view.window.days >= DAYS_FOR_WEEKLY_BLOCKS
+            pools[blocks] = [halves.shrunk(np.sqrt(2))] + [blocks] * in_weeks
+        levels = sorted(map(blank._level, pools, pools.values()), key=lambda level: level[0])
         if not levels:  # no meter has days on both sides of any split, so nothing is known
             count = len(view.classifier.linear.intercepts)
             levels = [
@@ -109,7 +112,7 @@ class Chance:
             ]
         chance = cls(margin, wobble, blank.directions, *map(np.array, zip(*levels, strict=True)))
         chance.slacks[-1] = 1  # the limits are those of the whole window
-        return chance
+        return replace(chance, moves=chance._moves_as_often_as_stated(whole))
 
     def confidence(self, seen: Sighting) -> np.ndarray:
         """The chance that as many other days of each meter would give it the same class."""
@@ -134,6 +137,19 @@ class Chance:
         level = np.interp(np.log(np.maximum(days, 1)), np.log(self.days), range(len(self.days)))
         below, above = by_level[np.floor(level).astype(int)], by_level[np.ceil(level).astype(int)]
         return below + (above - below) * (level % 1).reshape(-1, *[1] * (by_level.ndim - 1))
+
+    def _moves_as_often_as_stated(self, whole: Sighting) -> np.ndarray:
+        """The study's own moves say where meters go, but are too few, as its boundaries suit them.
+
+        Half of the variance behind a move is the study's luck, and half the later stretch's.
+        """
+        doubts = np.append(1 - self.agreements[:-1], 1 - self.confidence(whole).mean())
+        wanted = np.sqrt((doubts**2 + doubts[-1] ** 2) / 2)
+        stays = np.eye(self.moves.shape[1])
+        leaving = (self.moves * (1 - stays)).sum(axis=2)
+        times = divide(wanted, leaving[:, whole.classes].mean(axis=1))
+        times = np.minimum(times[:, None], divide(np.ones_like(leaving), leaving))
+        return stays + times[:, :, None] * (self.moves - stays)
 
     def _evidence(self, signs: pd.DataFrame, class_count: int) -> np.ndarray:
         """[meters, terms]: a constant, the signs of a firm label, and the class."""
@@ -178,7 +194,7 @@ class Chance:
         for (before, had), (after, has) in zip(rests, parts, strict=True):
             both, went = had & has, self.places(view, after) - self.places(view, before)
             move = _signs(before).assign(to=after.classes, distance=np.linalg.norm(went, axis=1))
-            moves.append(move[both].assign(share=1.0))
+            moves.append(move[both])
             shapes = [(s.features.day_shapes()[both], s.classes[both]) for s in (before, after)]
             drifts.append(drift(*shapes[0], *shapes[1]))
         days = np.median(np.concatenate([seen.days[enough] for seen, enough in parts]))
@@ -186,31 +202,29 @@ class Chance:
         slack = limit_of(np.vstack([remoteness(seen)[enough] for seen, enough in parts]))
         return _Comparison(float(days), count, pairs, pd.concat(moves), max(drifts), slack)
 
-    def _level(self, pool: list[_Comparison]) -> tuple[Any, ...]:
-        """One row of each array."""
-        first = pool[0]
+    def _level(self, own: _Comparison, pool: list[_Comparison]) -> tuple[Any, ...]:
+        """One row of each array, for the days of `own`, with luck as in the `pool`."""
         pairs = pd.concat(each.pairs for each in pool)
-        evidence, weights = self._evidence(pairs, first.class_count), pairs["weight"] / len(pool)
+        evidence, weights = self._evidence(pairs, own.class_count), pairs["weight"] / len(pool)
         fitted = _fit_log_odds(evidence, pairs["same"].to_numpy(), weights.to_numpy())
 
         moves = pd.concat(each.moves for each in pool)
         start, end = moves["class"].to_numpy(), moves["to"].to_numpy()
-        counts = 1e-6 * np.eye(first.class_count)
-        np.add.at(counts, (start, end), moves["share"])
-        np.add.at(counts, (start, start), 1 - moves["share"])
+        counts = 1e-6 * np.eye(own.class_count)
+        np.add.at(counts, (start, end), 1)
         strayed = self.straying(moves["distance"].to_numpy(), moves["wobble"].to_numpy())
         least_change = max(
             np.quantile(strayed * (start != end), 1 - FALSE_ALARMS),
             np.quantile(strayed, ORDINARY_STRAYING),
         )
         return (
-            first.days,
+            own.days,
             fitted,
             counts / counts.sum(axis=1, keepdims=True),
             least_change,
             max(each.drift for each in pool),
-            first.pairs["same"].mean(),
-            np.maximum(first.slack, 1),
+            own.pairs["same"].mean(),
+            np.maximum(own.slack, 1),
         )
 
 
@@ -226,11 +240,10 @@ class _Comparison:
     slack: np.ndarray
 
     def shrunk(self, times: float) -> _Comparison:
-        """As if luck were so many times smaller: it does the same only that much nearer a boundary,
-        where that many fewer meters lie."""
+        """As if luck were so many times smaller: it does the same that much nearer a boundary."""
         pairs, moves = self.pairs.copy(), self.moves.copy()
         pairs[["margin", "wobble"]] /= times
-        moves[["distance", "wobble", "share"]] /= times
+        moves[["distance", "wobble"]] /= times
         return replace(self, pairs=pairs, moves=moves)
 
 

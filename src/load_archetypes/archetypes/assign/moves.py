@@ -70,6 +70,14 @@ def misfits(assigner: Assigner, table: pd.DataFrame) -> list[str]:
         return signs
     if _surely_over(table["changed"].dropna(), MOST_CHANGED):
         signs.append(f"{table['changed'].mean():.0%} of the study's meters have changed")
+    elif len(moved := table["moved"].dropna()):
+        moves = count_moves(assigner, table).query("from_cluster != to_cluster")
+        by_chance = moves["by_chance"].sum() / len(moved)
+        if _surely_over(moved, min(by_chance + MOST_CHANGED, 1)):
+            signs.append(
+                f"{moved.mean():.0%} of the study's meters have moved, "
+                f"and chance would move {by_chance:.0%}"
+            )
     classes = assigner.clusters.searchsorted(table["cluster"].to_numpy(int))
     found = drift(assigner.shapes, assigner.classifier.classes, table[SHAPE].to_numpy(), classes)
     own = float(chance.at(table["days"].to_numpy(), chance.drifts).mean())

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from benchmarks import labels_confidence
-from load_archetypes.archetypes.assign.chance import stretches_of
+from load_archetypes.archetypes.assign.calibration import stretches_of
 from load_archetypes.clustering.audit.refitting import refits_for_confidence
 from load_archetypes.clustering.evaluation.evaluator import Evaluator
 from load_archetypes.features.window import Window

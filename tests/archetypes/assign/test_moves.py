@@ -69,7 +69,7 @@ def test_a_meter_is_judged_alone_as_in_its_batch(a_year_on):
 
 def test_far_more_moves_than_chance_gives_are_a_misfit_even_if_none_goes_far(folder, tmp_path):
     assigner = Assigner.load(folder)
-    table = assign_readings(assigner, ingest(later(HABITS + 0.2), tmp_path), Workers(1))
+    table = assign_readings(assigner, ingest(later(-HABITS), tmp_path), Workers(1))
     assert "have moved, and chance would move" in misfits(assigner, table.assign(changed=False))[0]
 
 

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from load_archetypes.archetypes.assign.atypical import Limits
+from load_archetypes.archetypes.assign.calibration import learn_chance
 from load_archetypes.archetypes.assign.chance import Chance
 from load_archetypes.archetypes.assign.classifier import Classifier, LinearModel, Prediction
 from load_archetypes.archetypes.assign.probe import probe_features, redefined
@@ -109,7 +110,7 @@ class Assigner(Viewpoint):
         order = rows.argsort()  # so that the order of a file's rows changes nothing
         limits, shapes = Limits.fit(features, points, classes), features.day_shapes()
         remoteness = partial(limits.remoteness, points, shapes)
-        chance = Chance.fit(
+        chance = learn_chance(
             view, np.concatenate(kw)[order], rows[order], refits, remoteness, workers
         )
         return cls(

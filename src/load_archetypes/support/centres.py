@@ -19,6 +19,11 @@ def centroids(points: np.ndarray, codes: np.ndarray) -> np.ndarray:
     return (members.T @ points) / members.sum(axis=0)[:, None]
 
 
+def squares_within(points: np.ndarray, codes: np.ndarray) -> float:
+    """The sum of squared distances to the clusters' centroids."""
+    return float(((points - centroids(points, codes)[codes]) ** 2).sum())
+
+
 def centre_rule(points: np.ndarray, codes: np.ndarray, pull: float = 0) -> Rule:
     centres = centroids(points, codes)
     slopes = centres - centres[0]  # measured from the first, so that no digits cancel

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
-from load_archetypes.support.centres import centroids
+from load_archetypes.support.centres import centroids, squares_within
 from load_archetypes.support.neighbours import squared_distances
 
 
@@ -57,8 +57,7 @@ def davies_bouldin(points: np.ndarray, labels: ArrayLike) -> float:
 
 def inertia(points: np.ndarray, labels: ArrayLike) -> float:
     """Sum of squared distances to the clusters' centroids; it falls as K grows."""
-    codes, _ = encode(labels)
-    return float(((points - centroids(points, codes)[codes]) ** 2).sum())
+    return squares_within(points, encode(labels)[0])
 
 
 def balance(labels: ArrayLike) -> float:

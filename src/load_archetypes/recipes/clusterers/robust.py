@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from load_archetypes.recipes.clusterers.kmeans import quick_fits
-from load_archetypes.support.centres import PULL, centre_rule, centroids, scores_by
+from load_archetypes.support.centres import PULL, centre_rule, centroids, scores_by, squares_within
 
 # A cluster with this share of the least size, and more than one row, is a kind and no oddity.
 WORTH_FILLING = 0.4
@@ -56,7 +56,7 @@ def _best_once_filled(points: np.ndarray, fits: list[np.ndarray], least: int) ->
         filled.append(_settled(points, labels, least, pull=0) if is_short else labels)
         if not is_short:
             break
-    return min(filled, key=lambda each: np.square(points - centroids(points, each)[each]).sum())
+    return min(filled, key=lambda each: squares_within(points, each))
 
 
 def _softened(points: np.ndarray, labels: np.ndarray, softness: float) -> np.ndarray:

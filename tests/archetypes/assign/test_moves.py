@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks import labels_changed
 from load_archetypes.archetypes.assign.model import Assigner
-from load_archetypes.archetypes.assign.moves import misfits
+from load_archetypes.archetypes.assign.moves import count_moves, misfits
 from load_archetypes.archetypes.assign.source import (
     assign_readings,
     assign_source,
@@ -70,7 +70,8 @@ def test_a_meter_is_judged_alone_as_in_its_batch(a_year_on):
 def test_far_more_moves_than_chance_gives_are_a_misfit_even_if_none_goes_far(folder, tmp_path):
     assigner = Assigner.load(folder)
     table = assign_readings(assigner, ingest(later(-HABITS), tmp_path), Workers(1))
-    assert "have moved, and chance would move" in misfits(assigner, table.assign(changed=False))[0]
+    signs = misfits(assigner, table.assign(changed=False), count_moves(assigner, table))
+    assert "have moved, and chance would move" in signs[0]
 
 
 def test_new_meters_with_another_day_are_said_not_to_fit(a_year_on):

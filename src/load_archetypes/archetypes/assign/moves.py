@@ -58,7 +58,7 @@ def count_moves(assigner: Assigner, table: pd.DataFrame) -> pd.DataFrame:
     return moves[(moves["meters"] > 0) | (moves["by_chance"] >= 0.5)].reset_index(drop=True)
 
 
-def misfits(assigner: Assigner, table: pd.DataFrame) -> list[str]:
+def misfits(assigner: Assigner, table: pd.DataFrame, moves: pd.DataFrame) -> list[str]:
     """The signs that the classes no longer fit these meters; none if they are too few to tell."""
     table, chance = table[table["cluster"].notna()], assigner.chance
     signs: list[str] = []
@@ -71,8 +71,7 @@ def misfits(assigner: Assigner, table: pd.DataFrame) -> list[str]:
     if _surely_over(table["changed"].dropna(), MOST_CHANGED):
         signs.append(f"{table['changed'].mean():.0%} of the study's meters have changed")
     elif len(moved := table["moved"].dropna()):
-        moves = count_moves(assigner, table).query("from_cluster != to_cluster")
-        by_chance = moves["by_chance"].sum() / len(moved)
+        by_chance = moves.query("from_cluster != to_cluster")["by_chance"].sum() / len(moved)
         if _surely_over(moved, min(by_chance + MOST_CHANGED, 1)):
             signs.append(
                 f"{moved.mean():.0%} of the study's meters have moved, "

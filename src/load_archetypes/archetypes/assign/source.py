@@ -122,9 +122,9 @@ def assign_source(
         table = assign_readings(assigner, readings, workers, any_season=any_season, celsius=celsius)
     if table["cluster"].isna().all():
         raise InputError(f"No meter in {source.name} can be labelled: {_commonest(table)}.")
-    labels = table.reset_index()[HEADER]
-    labels.attrs["misfits"] = misfits(assigner, table)
-    return labels, count_moves(assigner, table)
+    labels, moves = table.reset_index()[HEADER], count_moves(assigner, table)
+    labels.attrs["misfits"] = misfits(assigner, table, moves)
+    return labels, moves
 
 
 def _commonest(table: pd.DataFrame) -> str:

@@ -73,7 +73,7 @@ def year_profiles(
 def _measured_mwh(model: LoadModel, cluster: int) -> float:
     """The mean customer's year, by the annual kWh that the study was given."""
     donors = model.population.donors
-    own = (donors.attributes.reindex(columns=["cluster"])["cluster"] == str(cluster)).to_numpy()
+    own = (donors.clusters == str(cluster)).to_numpy()
     rows = own if own.any() else slice(None)
     kw = donors.loads.kw[rows].sum()
     hours = donors.annual_kwh[rows].sum() / kw if kw > 0 else np.nan

@@ -36,6 +36,11 @@ class Donors:
         kept = sorted((name for name in telling if telling[name] > 0), key=lambda n: -telling[n])
         return cls(loads, donors.annual_kwh, attributes[kept])
 
+    @property
+    def clusters(self) -> pd.Series:
+        """As text; all missing if the cluster is not among the telling attributes."""
+        return self.attributes.reindex(columns=["cluster"])["cluster"]
+
     @cached_property
     def _kinds(self) -> pd.DataFrame:
         return self.kinds(self.attributes)

@@ -35,7 +35,7 @@ def calculator_tables(
     donors = _donors_to_show(population.donors, shown)
     if len(donors.loads) < FEWEST_DONORS:
         return None
-    sizes = donors.attributes.reindex(columns=["cluster"])["cluster"].value_counts()
+    sizes = donors.clusters.value_counts()
     clusters = [cluster for cluster in shown if sizes.get(str(cluster), 0) >= LEAST_ALIKE]
     planner = Planner(replace(population, donors=donors), behaviour, clusters)
     entries = list(planner.entries(SIZED_FEEDERS, np.random.default_rng(0)))
@@ -85,7 +85,7 @@ def calculator_tables(
 
 def _donors_to_show(donors: Donors, shown: list[int]) -> Donors:
     """Without those whose load the page hides, which sums of stand-ins could give away."""
-    clusters = donors.attributes.reindex(columns=["cluster"])["cluster"]
+    clusters = donors.clusters
     kept = (clusters.isna() | clusters.isin(map(str, shown))).to_numpy().copy()
     export = donors.loads["export"] + donors.loads["hidden"]
     for rows in clusters.groupby(clusters, dropna=False).indices.values():

@@ -11,8 +11,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from benchmarks.held_out import PUBLISHED_SEEDS, halves_of, scores
-from benchmarks.held_out_homes import HOMES, blocks_of, periods
+from benchmarks.held_out import PUBLISHED_SEEDS, scores
+from benchmarks.held_out_homes import HOMES, blocks_of, halves_of, periods
 from load_archetypes.features.extract import block_features
 from load_archetypes.recipes.clusterers.kmeans import kmeans
 from load_archetypes.recipes.fit import cluster

@@ -18,7 +18,7 @@ from sklearn.cluster import KMeans
 from sklearn.tree import DecisionTreeRegressor
 
 from benchmarks.calibration_study import study
-from benchmarks.held_out_homes import HOMES, periods
+from benchmarks.held_out_homes import HOMES, halves_of, periods
 from benchmarks.resuming import run_cases
 from load_archetypes.archetypes.assign.classifier import Classifier
 from load_archetypes.clustering.audit.answers import Answer, choose_answer
@@ -40,11 +40,6 @@ class Case:
     population: str
     by: str
     seed: int
-
-
-def halves_of(homes: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    studied, others = np.array_split(np.random.default_rng(seed).permutation(homes), 2)
-    return np.sort(studied), others
 
 
 def our_labels(answer: Answer, both: tuple[Features, Features], studied: np.ndarray) -> Labels:

@@ -53,3 +53,8 @@ def wide_readings(population: str) -> pd.DataFrame:
     """kWh, with a column for each home that was read in both halves of the days."""
     parts = [pd.DataFrame(b.kwh.T, b.starts, b.meter_ids) for b in blocks_of(population)[0]]
     return pd.concat(parts)[periods(population)[0].table.index]
+
+
+def halves_of(homes: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    studied, others = np.array_split(np.random.default_rng(seed).permutation(homes), 2)
+    return np.sort(studied), others

@@ -20,7 +20,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.held_out_homes import HOMES, wide_readings
+from benchmarks.held_out_homes import HOMES, halves_of, wide_readings
 from benchmarks.labels_study import assign, only_days, read_recipe, store_model
 from benchmarks.resuming import run_cases
 from load_archetypes.features.window import MIN_WINDOW_DAYS
@@ -52,8 +52,8 @@ def comparisons(case: Case) -> dict[str, pd.DataFrame]:
     wide = wide_readings(case.population)
     day = pd.factorize(pd.DatetimeIndex(wide.index).date)[0]
     share, days = day / (day[-1] + 1), day[-1] + 1
-    halves = np.array_split(np.random.default_rng(case.seed).permutation(wide.columns), 2)
-    studied, unseen = wide[halves[case.turn]], wide[halves[1 - case.turn]]
+    halves = [wide.iloc[:, half] for half in halves_of(wide.shape[1], case.seed)]
+    studied, unseen = halves[case.turn], halves[1 - case.turn]
     periods = {"half": share // (1 / 2)}
     if days >= 4 * MIN_WINDOW_DAYS:
         periods["quarter"] = share // (1 / 4)
